@@ -1,0 +1,57 @@
+# `make` builds, `make demo` deploys an example to the emulator, `make test` runs the specs.
+LUA ?= lua5.4
+BUILD ?= build
+CFLAGS ?= -O2
+LIBFLAG ?= -shared
+LUA_CFLAGS = $(if $(LUA_INCDIR),-I$(LUA_INCDIR),$(shell pkg-config --cflags lua5.4))
+
+# LuaRocks replaces CFLAGS, so the flags that we depend on are kept apart.
+WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wno-format-nonliteral
+OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -fPIC -fvisibility=hidden -pthread -Isrc $(WARNINGS) $(LUA_CFLAGS)
+# lua_close unloads modules while a resolver thread of libcurl may still be running.
+OWN_LDFLAGS = -pthread -Wl,-z,nodelete -Wl,--as-needed
+
+objects = $(patsubst src/%.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(addprefix src/,$(1)))))
+MODEL_OBJECTS = $(call objects,core/support core/catalog core/model)
+CORE_OBJECTS = $(MODEL_OBJECTS) $(call objects,core/arm core/state core/engine core/template bind)
+EMULATOR_OBJECTS = $(MODEL_OBJECTS) $(call objects,emulator emulator/*)
+TERMINAL_OBJECTS = $(call objects,terminal)
+LIBS = -ljansson -lcurl -lcrypto -lpcre2-8 -lzstd -lm
+
+MODULES = $(addprefix $(BUILD)/lib/azure/,core.so emulator/server.so cli/terminal.so)
+
+.PHONY: all modules clean
+all: modules lua/azure/data $(BUILD)/azlua
+modules: $(MODULES)
+
+$(BUILD)/lib/azure/core.so: $(CORE_OBJECTS)
+$(BUILD)/lib/azure/emulator/server.so: $(EMULATOR_OBJECTS)
+$(BUILD)/lib/azure/emulator/server.so: LIBS += -lmicrohttpd
+$(BUILD)/lib/azure/cli/terminal.so: $(TERMINAL_OBJECTS)
+$(MODULES):
+	@mkdir -p $(@D)
+	@echo "  link $@"
+	@$(CC) $(LIBFLAG) $(CFLAGS) $(OWN_LDFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/obj/%.o: src/%.c
+	@mkdir -p $(@D)
+	@$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# An installed rock has its data beside init.lua; the link gives a checkout the same shape.
+lua/azure/data:
+	@ln -sfn ../../data $@
+
+# What runs the checkout's own modules, from any directory.
+CHECKOUT_ENV = LUA_PATH_5_4="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;;" \
+               LUA_CPATH_5_4="$(CURDIR)/$(BUILD)/lib/?.so;;"
+
+$(BUILD)/azlua: Makefile
+	@mkdir -p $(@D)
+	@printf '#!/bin/sh\n%s exec %s "%s" "$$@"\n' '$(CHECKOUT_ENV)' '$(LUA)' '$(CURDIR)/bin/azlua' > $@
+	@chmod +x $@
+
+clean:
+	rm -rf build lua/azure/data
+
+include $(wildcard mk/*.mk)
+-include $(patsubst %.o,%.d,$(CORE_OBJECTS) $(EMULATOR_OBJECTS) $(TERMINAL_OBJECTS))

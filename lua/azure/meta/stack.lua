@@ -1,0 +1,180 @@
+---@meta
+
+---@class azure.Error
+---@field kind string
+---@field message string
+---@field code? string # Azure's error code
+---@field status? integer # HTTP status
+---@field details? table
+---@field requestId? string
+---@field resource? string # the logical name
+---@field id? string # the ARM id
+---@field where? string # "file:line" of the declaration
+---@field failures? azure.Error[] # one for each resource that failed
+---@field steps? azure.Step[] # of a run that stopped part of the way
+
+---@class azure.Change
+---@field path string
+---@field before any # nil if it was absent; a secret reads "[secret]"
+---@field after any # nil if it goes; a value that is not known yet reads "[unknown]"
+---@field drift boolean # someone changed it in Azure
+
+---@class azure.Step
+---@field op "create"|"update"|"replace"|"delete"|"same"
+---@field name string # the logical name
+---@field type string # the ARM type
+---@field apiVersion string
+---@field id? string # nil while it is not known
+---@field changes azure.Change[]
+---@field body? table # what is declared, secrets masked
+---@field dependencies string[] # ids of the other steps that it waits for
+---@field where? string
+---@field reason? string # why it is replaced, or written although nothing changes
+---@field note? string # anything else that a reader should know, such as what a DELETE carries
+---@field previousId? string # the id that a replacement does away with
+---@field previousName? string # the logical name that the state knew it by
+---@field deleteFirst? boolean # a replacement that deletes before it creates
+---@field takes? string[] # ids that are deleted along with it
+---@field import? boolean # it exists, and is taken over
+---@field retained? boolean # a delete that only forgets it
+---@field recheck? boolean # compared again once what it depends on has been written
+---@field status? "done"|"failed"|"skipped" # after a run
+
+---@alias azure.Summary { create: integer, update: integer, replace: integer, delete: integer, same: integer }
+
+---What `preview` gives, and what the other runs give once done. `tostring` makes it readable.
+---@class azure.Plan
+---@field stack string
+---@field steps azure.Step[]
+---@field summary azure.Summary
+---@field warnings string[]
+---@field outputs table<string, any> # secrets masked
+---@field applied boolean # false for a preview
+
+---@class azure.Event
+---@field kind "start"|"done"|"failed"|"skipped"|"warning"
+---@field op? string
+---@field name? string
+---@field type? string
+---@field id? string
+---@field elapsed? number # seconds since its start
+---@field message? string
+
+---@class azure.RunOptions
+---@field interrupt? fun(): boolean? # asked at least ten times a second; true stops new work and saves
+
+---@class azure.PreviewOptions: azure.RunOptions
+---@field refresh? boolean # false trusts the state and reads nothing
+---@field target? string|string[] # logical names or ids
+
+---@class azure.UpOptions: azure.PreviewOptions
+---@field confirm? fun(plan: azure.Plan): boolean? # not asked when there is nothing to write
+---@field allowReplace? boolean # consent to delete an id in order to create it again
+---@field force? boolean # consent to delete a group that holds other people's resources
+
+---@class azure.DestroyOptions: azure.RunOptions
+---@field confirm? fun(plan: azure.Plan): boolean?
+---@field force? boolean
+---@field target? string|string[]
+
+---What a transform sees. It changes `args` and `opts` in place, or returns new arguments.
+---@class azure.Draft
+---@field name string
+---@field type string
+---@field args table
+---@field opts azure.ResourceOptions
+
+---@class azure.StackOptions
+---@field name? string # default "dev"
+---@field project? string # default "default"
+---@field program? fun(config: table): table?
+---@field config? table
+---@field client? azure.Client # default: one made from the environment
+---@field state? string # a directory (default ".azlua") or a Blob container URL
+---@field stateKey? string # the storage account's shared key
+---@field location? string
+---@field tags? table<string, string>
+---@field validate? boolean|"warn"
+---@field transforms? (fun(draft: azure.Draft): table?)[]
+---@field policies? (fun(step: azure.Step): (boolean|string)?, string?)[] # a text, or false and a text, refuses
+---@field onEvent? fun(event: azure.Event)
+
+---One resource of the state.
+---@class azure.Record
+---@field id string
+---@field name string
+---@field type string
+---@field apiVersion string
+---@field status "ready"|"creating"|"updating"|"deleting"|"failed"
+---@field dependencies string[]
+---@field protect? boolean
+---@field declared? table # the body last applied, secrets masked
+---@field baseline? table # Azure's answer just after that, secrets masked
+
+---@class azure.Stack
+local Stack = {}
+
+---Read Azure and say what `up` would do. Writes nothing.
+---@param options? azure.PreviewOptions
+---@return azure.Plan? plan
+---@return azure.Error? err
+function Stack:preview(options) end
+
+---Plan, then apply that very plan, under one lock.
+---@param options? azure.UpOptions
+---@return azure.Plan? result
+---@return azure.Error? err
+function Stack:up(options) end
+
+---Note in the state what Azure holds now. Its steps say what changed there.
+---@param options? azure.RunOptions
+---@return azure.Plan? result
+---@return azure.Error? err
+function Stack:refresh(options) end
+
+---@param options? azure.DestroyOptions
+---@return azure.Plan? result
+---@return azure.Error? err
+function Stack:destroy(options) end
+
+---The outputs of the last `up`. Secrets are not stored: `showSecrets` runs the program and reads Azure.
+---@param options? { showSecrets?: boolean }
+---@return table<string, any>? outputs
+---@return azure.Error? err
+function Stack:outputs(options) end
+
+---The program as an ARM template. Needs no credentials.
+---@return string? json
+---@return table<string, any>|azure.Error # the values of its secure parameters, or the error
+function Stack:template() end
+
+---What the state holds.
+---@return azure.Record[]? records
+---@return azure.Error? err
+function Stack:resources() end
+
+---Take a resource out of the state and leave it in Azure.
+---@param target string # a logical name or an id
+---@return azure.Record? record
+---@return azure.Error? err
+function Stack:forget(target) end
+
+---Give a resource another logical name, or hand it to another stack.
+---@param target string
+---@param destination string|azure.Stack
+---@return azure.Record? record
+---@return azure.Error? err
+function Stack:move(target, destination) end
+
+---Copy the whole state to a stack that has none.
+---@param destination azure.Stack
+---@return true? copied
+---@return azure.Error? err
+function Stack:copy(destination) end
+
+---Break the lock of a run that is gone.
+---@return true? unlocked
+---@return azure.Error? err
+function Stack:unlock() end
+
+function Stack:close() end

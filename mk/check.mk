@@ -1,0 +1,40 @@
+# Specs, linters and formatters.
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lua-azure
+SPECS ?= spec --exclude-pattern=conformance
+CONFORMANCE ?= spec/conformance
+C_FILES ?= $(shell git ls-files -co --exclude-standard '*.c' '*.h')
+LUA_FILES ?= $(shell git ls-files -co --exclude-standard '*.lua' '*.rockspec') bin/azlua
+
+# tools/isolated drops every credential and proxy, so that no spec can find a real Azure account.
+BUSTED = tools/isolated $(CHECKOUT_ENV) AZLUA="$(CURDIR)/$(BUILD)/azlua" BUILD="$(CURDIR)/$(BUILD)" \
+         TOOLS="$(TOOLS)" $(SPEC_ENV) $(LUA) "$$(command -v busted)"
+
+.PHONY: specs conformance-specs sanitize format lint-c lint-lua typecheck lint
+specs: all
+	@$(BUSTED) $(SPECS)
+
+conformance-specs: all
+	@$(BUSTED) $(CONFORMANCE)
+
+# The interpreter is not built with the sanitizer, so its runtime is preloaded.
+sanitize:
+	@$(MAKE) --no-print-directory specs BUILD=build/asan CC=gcc \
+	  CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer" \
+	  SPEC_ENV="SANITIZER=$$(gcc -print-file-name=libasan.so) LD_PRELOAD=$$(gcc -print-file-name=libasan.so)"
+
+format:
+	@$(if $(C_FILES),clang-format -i $(C_FILES))
+	@$(if $(LUA_FILES),$(TOOLS)/lint/bin/stylua $(LUA_FILES))
+
+lint-c:
+	clang-format --dry-run --Werror $(C_FILES)
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P 2 -I{} clang-tidy --quiet {} -- $(OWN_CFLAGS)
+
+lint-lua:
+	@$(TOOLS)/lint/bin/stylua --check $(LUA_FILES)
+	@luacheck --quiet $(LUA_FILES)
+
+typecheck:
+	$(TOOLS)/lint/bin/lua-language-server --check . --checklevel=Warning --logpath=$(BUILD)/luals
+
+lint: lint-c lint-lua typecheck

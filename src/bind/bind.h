@@ -1,0 +1,81 @@
+/* What the files of the binding share. Any function here that takes a lua_State may raise. */
+#ifndef AZ_BIND_H
+#define AZ_BIND_H
+
+#include "core/support/json.h"
+#include <lauxlib.h>
+#include <lua.h>
+
+/* Each adds its functions to the module table, which is on top of the stack. */
+void bind_json_open(lua_State *L);
+void bind_catalog_open(lua_State *L);
+void bind_class_open(lua_State *L);
+void bind_client_open(lua_State *L);
+void bind_output_open(lua_State *L);
+void bind_resource_open(lua_State *L);
+void bind_stack_open(lua_State *L);
+
+/* userdata.c */
+
+/* Registers a userdata type whose metatable scripts cannot reach. `methods` may be NULL. */
+void bind_define_type(lua_State *L, const char *name, const luaL_Reg *metamethods, const luaL_Reg *methods);
+/* Pushes a zeroed userdata of that type. */
+void *bind_new_box(lua_State *L, const char *name, size_t size, int uservalues);
+/* Push an empty owner, so that Lua frees what is put in it whatever is raised later. */
+json_t **bind_new_slot(lua_State *L);
+struct az_buf *bind_new_buffer(lua_State *L);
+void bind_owners_open(lua_State *L);
+
+/* convert.c */
+
+enum bind_conversion {
+  BIND_PLAIN = 0,   /* JSON alone; {} is an object */
+  BIND_MARKS = 1,   /* also azure.secret and azure.withheld; {} is AZ_EMPTY */
+  BIND_OUTPUTS = 3, /* also Outputs and resources */
+};
+/* Converts the Lua value and pushes the slot that owns the result. Raises with a path that starts with
+ * `what`. Tables are read raw. The slot's uservalue keeps alive what the Outputs in it refer to. */
+json_t *bind_to_json(lua_State *L, int index, const char *what, enum bind_conversion conversion);
+/* Pushes plain JSON, which something else must own meanwhile; NULL is nil. */
+void bind_push_json(lua_State *L, const json_t *value);
+
+/* arguments.c */
+
+/* A string without NUL bytes that is valid UTF-8 and is not the text of an Output. */
+const char *bind_check_text(lua_State *L, int index, const char *what);
+/* Raises, with a suggestion, unless the value is nil or a table with no keys but `names` (NULL-ended). */
+void bind_check_options(lua_State *L, int index, const char *what, const char *const names[]);
+/* Pushes an option, read raw from a table or nil, and tells whether it is set. Raises unless it has that
+ * Lua type; LUA_TNONE allows any. */
+bool bind_option(lua_State *L, int index, const char *name, int type);
+/* These push nothing; the options table keeps a string alive. */
+const char *bind_text_option(lua_State *L, int index, const char *name, const char *fallback);
+bool bind_flag_option(lua_State *L, int index, const char *name, bool fallback);
+double bind_duration_option(lua_State *L, int index, const char *name, double fallback);
+double bind_check_duration(lua_State *L, int index, const char *what);
+
+/* errors.c */
+
+/* Pushes the error table. `details` may be NULL. */
+void bind_push_error(lua_State *L, const struct az_error *err, const json_t *details);
+/* Raises AZ_USAGE; for any other kind pushes nil and the error table, and gives 2. */
+int bind_failure(lua_State *L, const struct az_error *err, const json_t *details);
+/* Raises the message with the file and line of the nearest caller outside this library. */
+int bind_raise(lua_State *L, const char *format, ...) __attribute__((noreturn));
+/* Pushes that caller's "file:line". */
+void bind_push_caller(lua_State *L);
+void bind_errors_open(lua_State *L);
+
+/* host.c: how the core calls back into Lua. */
+
+/* One for each Lua state; it outlives every other userdata of ours. */
+struct bind_host {
+  lua_State *active; /* meaningful only during a call from Lua into the core */
+};
+/* Call before any core function that may call back. It makes `L` the thread that callbacks run on. */
+struct bind_host *bind_enter(lua_State *L);
+/* Runs `function` with `argument` as a light userdata at index 1. Never raises: what `function` raises
+ * becomes an AZ_PROGRAM error. */
+bool bind_protect(struct bind_host *host, lua_CFunction function, void *argument, struct az_error *err);
+
+#endif

@@ -1,0 +1,3 @@
+#include "bind/bind.h"
+
+void bind_catalog_open(lua_State *L) { (void)L; }

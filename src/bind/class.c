@@ -1,0 +1,3 @@
+#include "bind/bind.h"
+
+void bind_class_open(lua_State *L) { (void)L; }

@@ -1,0 +1,19 @@
+#include "bind/bind.h"
+
+__attribute__((visibility("default"))) int luaopen_azure_core(lua_State *L);
+
+int luaopen_azure_core(lua_State *L) {
+  luaL_checkversion(L);
+  bind_enter(L); /* made first, so that it is finalized last */
+  bind_owners_open(L);
+  bind_errors_open(L);
+  lua_newtable(L);
+  bind_json_open(L);
+  bind_catalog_open(L);
+  bind_class_open(L);
+  bind_client_open(L);
+  bind_output_open(L);
+  bind_resource_open(L);
+  bind_stack_open(L);
+  return 1;
+}

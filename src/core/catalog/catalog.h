@@ -1,0 +1,96 @@
+/* Azure's resource types: Microsoft's published shapes, joined with our curated rules. A catalog is used
+ * by one thread at a time, and everything it hands out lives until it is closed. */
+#ifndef AZ_CATALOG_H
+#define AZ_CATALOG_H
+
+#include "core/support/json.h"
+
+enum az_schema_kind {
+  AZ_SCHEMA_ANY,
+  AZ_SCHEMA_BOOLEAN,
+  AZ_SCHEMA_INTEGER, /* the published types say this of fractions too */
+  AZ_SCHEMA_STRING,
+  AZ_SCHEMA_ENUM, /* a single literal is an enum of one */
+  AZ_SCHEMA_ARRAY,
+  AZ_SCHEMA_OBJECT,
+  AZ_SCHEMA_VARIANTS, /* an object whose further properties depend on its discriminator */
+  AZ_SCHEMA_UNION,
+};
+
+enum az_property_flag { AZ_REQUIRED = 1, AZ_READ_ONLY = 2, AZ_WRITE_ONLY = 4 };
+
+struct az_property {
+  const char *name;
+  unsigned flags; /* never both required and read-only */
+  const struct az_schema *schema;
+};
+
+/* Schemas are shared between types and may form cycles. */
+struct az_schema {
+  enum az_schema_kind kind;
+  bool sensitive;
+  bool open; /* ENUM: other strings are allowed too */
+  bool has_min, has_max;
+  long long min, max;                   /* value of an INTEGER; length of a STRING or ARRAY */
+  const char *pattern;                  /* STRING: ECMAScript, or NULL */
+  const char *discriminator;            /* VARIANTS */
+  const struct az_schema *item;         /* ARRAY: its items. OBJECT: the values of a map, or NULL */
+  const struct az_property *properties; /* OBJECT; for VARIANTS, those common to all */
+  size_t property_count;
+  /* ENUM: the values (no schema). VARIANTS: discriminator value and OBJECT. UNION: the schemas (no name). */
+  const struct az_property *choices;
+  size_t choice_count;
+};
+
+enum az_scope {
+  AZ_SCOPE_TENANT = 1,
+  AZ_SCOPE_MANAGEMENT_GROUP = 2,
+  AZ_SCOPE_SUBSCRIPTION = 4,
+  AZ_SCOPE_GROUP = 8,
+  AZ_SCOPE_EXTENSION = 16,
+  AZ_SCOPE_ALL = 31,
+};
+
+struct az_action {
+  const char *name;
+  const struct az_schema *input, *output; /* `input` may be NULL */
+};
+
+/* One type at one API version. */
+struct az_type {
+  const char *name;        /* "Microsoft.Network/virtualNetworks", in the catalog's letter case */
+  const char *api_version; /* as asked for, or the default */
+  /* The version that `body` describes. It differs from `api_version` when the catalog lacks that one, and
+   * is NULL, with `body` an ANY, when the catalog lacks the type. */
+  const char *schema_version;
+  unsigned readable_scopes, writable_scopes;
+  const struct az_schema *body;      /* includes `name`, `id` and `type`, which no PUT carries */
+  const struct az_schema *name_rule; /* of the last name; a closed ENUM of one for a singleton */
+  const struct az_action *actions;
+  size_t action_count;
+  const json_t *rules; /* the curated rules (lua/azure/meta/rules.lua); an object, perhaps empty */
+};
+
+struct az_catalog;
+
+/* `paths` are catalog files, the preferred first; a type or version that one lacks is sought in the next.
+ * `rules` maps type names to curated rules; it is shared, not copied. */
+struct az_catalog *az_catalog_open(const char *const paths[], size_t path_count, const json_t *rules,
+                                   struct az_error *err);
+void az_catalog_close(struct az_catalog *catalog);
+
+/* Names ignore case. A NULL `api_version` asks for the curated default, else the newest stable, else the
+ * newest preview; for a type that the catalog lacks, that is AZ_USAGE with a suggestion. */
+const struct az_type *az_catalog_type(struct az_catalog *catalog, const char *name, const char *api_version,
+                                      struct az_error *err);
+/* A new array of the type's API versions, oldest first; empty for an unknown type. */
+json_t *az_catalog_versions(struct az_catalog *catalog, const char *name, struct az_error *err);
+/* A new array of the names of a namespace's types; empty for an unknown namespace. */
+json_t *az_catalog_types(struct az_catalog *catalog, const char *namespace_name, struct az_error *err);
+
+/* The property of an OBJECT, or a common one of VARIANTS: exact name first, then ignoring case. */
+const struct az_property *az_schema_property(const struct az_schema *schema, const char *name);
+/* The OBJECT that the discriminator in `value` selects from VARIANTS, or NULL. */
+const struct az_schema *az_schema_variant(const struct az_schema *schema, const json_t *value);
+
+#endif

@@ -1,0 +1,25 @@
+/* ARM resource ids, unescaped, as they stand in bodies. Ids compare without regard to case. */
+#ifndef AZ_ID_H
+#define AZ_ID_H
+
+#include "core/catalog/catalog.h"
+
+/* Whether `text` is the whole id of a subscription, a group or a resource. The rest assume that it is. */
+bool az_id_valid(const char *text);
+/* "Microsoft.Network/virtualNetworks/subnets", malloc'ed; NULL when out of memory. */
+char *az_id_type(const char *id);
+/* The last segment. */
+const char *az_id_name(const char *id);
+/* How much of the first `size` bytes of `id` is the id of their container: the parent, the resource that
+ * an extension is attached to, the group or the subscription. 0 at the tenant. */
+size_t az_id_container_size(const char *id, size_t size);
+/* The size of the leading "/subscriptions/x", or "/subscriptions/x/resourceGroups/y"; 0 if there is none. */
+size_t az_id_subscription_size(const char *id);
+size_t az_id_group_size(const char *id);
+bool az_id_is_group(const char *id);
+/* Whether `id` lies inside `container`, at any depth. */
+bool az_id_within(const char *id, const char *container);
+/* The kind of scope that the id's last `providers` part is attached to. */
+enum az_scope az_id_scope(const char *id);
+
+#endif

@@ -1,0 +1,19 @@
+/* Files that survive a crash. Failures are AZ_IO and name the path. */
+#ifndef AZ_FILE_H
+#define AZ_FILE_H
+
+#include "core/support/buffer.h"
+
+/* Appends the file's bytes to `out`; more than `limit` is AZ_LIMIT. With `out_found`, a missing file is
+ * no error. */
+bool az_file_read(const char *path, size_t limit, struct az_buf *out, bool *out_found, struct az_error *err);
+/* Swaps in new contents whole or not at all, and durably. The file is readable by its owner alone. */
+bool az_file_replace(const char *path, const void *bytes, size_t size, struct az_error *err);
+/* Writes all of `bytes`; on failure errno says why. */
+bool az_file_write_all(int descriptor, const void *bytes, size_t size);
+/* Makes the directory entry of `path` durable. */
+bool az_file_sync_parent(const char *path, struct az_error *err);
+/* Creates the directory and any missing parents. */
+bool az_directory_make(const char *path, struct az_error *err);
+
+#endif

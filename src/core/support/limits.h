@@ -1,0 +1,14 @@
+/* Limits shared by several parts. docs/limits.md states them for users. */
+#ifndef AZ_LIMITS_H
+#define AZ_LIMITS_H
+
+enum {
+  AZ_MAX_DEPTH = 200,             /* nesting of one value */
+  AZ_MAX_VALUES = 2000000,        /* values in one Lua table, counting a shared table each time it occurs */
+  AZ_MAX_REQUEST_BYTES = 4 << 20, /* ARM's own limit */
+  AZ_MAX_ANSWER_BYTES = 64 << 20,
+  AZ_MAX_PAGES = 100000,
+  AZ_MAX_RESOURCES = 200000, /* in one stack */
+};
+
+#endif

@@ -1,0 +1,28 @@
+/* String helpers. Letter case is ASCII's, whatever locale the host has set. */
+#ifndef AZ_TEXT_H
+#define AZ_TEXT_H
+
+#include "core/support/error.h"
+#include <stddef.h>
+
+/* These two give a malloc'ed string, or NULL when out of memory. */
+char *az_text_format(const char *format, ...) AZ_PRINTF(1);
+char *az_text_lower(const char *text);
+
+static inline char az_char_lower(char c) { return c >= 'A' && c <= 'Z' ? (char)(c + 'a' - 'A') : c; }
+
+/* Comparisons that ignore case. NULL matches nothing. */
+bool az_text_same(const char *a, const char *b);
+bool az_text_starts(const char *text, const char *prefix);
+bool az_text_among(const char *text, const char *const words[]); /* `words` ends with NULL */
+/* Ignores blanks too: "West US" is "westus". */
+bool az_location_same(const char *a, const char *b);
+
+/* Picks the candidate for a "did you mean". Start from {.word = misspelt}. */
+struct az_suggestion {
+  const char *word, *best; /* `best` stays NULL while nothing is near enough */
+  size_t distance;
+};
+void az_suggestion_offer(struct az_suggestion *suggestion, const char *candidate);
+
+#endif
