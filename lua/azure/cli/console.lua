@@ -1,0 +1,80 @@
+-- What a command writes. Results go to standard output; progress, questions and errors to standard error.
+local terminal = require "azure.cli.terminal"
+local text = require "azure.render.text"
+
+local console = {}
+
+---Whether a stream is a terminal that understands colours and cursor movement.
+---@param stream file*
+---@return boolean
+function console.isLive(stream)
+  return terminal.isTerminal(stream) and os.getenv("TERM") ~= "dumb"
+end
+
+---@param stream? file* # standard output unless given
+---@return azure.Style
+function console.style(stream)
+  stream = stream or io.stdout
+  return { color = console.isLive(stream) and (os.getenv("NO_COLOR") or "") == "", width = terminal.size(stream) }
+end
+
+---Give back `value`, or end the command with `err` if there is none.
+---@generic T
+---@param value? T
+---@param err? any
+---@return T
+function console.check(value, err)
+  if not value then
+    console.fail(err)
+  end
+  return value
+end
+
+---End the command with exit code 1.
+---@param err azure.Error|string
+---@param hint? string # what to do about it, if `err` is text
+function console.fail(err, hint)
+  error(type(err) == "string" and { kind = "usage", message = err, hint = hint } or err, 0)
+end
+
+---Write to standard output as it is: for generated files and for what has been made harmless already.
+---@param value string
+function console.write(value)
+  local written, problem = io.stdout:write(value)
+  if written then
+    written, problem = io.stdout:flush()
+  end
+  console.check(written, { kind = "io", message = ("cannot write the output: %s"):format(problem) })
+end
+
+---Write lines to standard output, with control characters made harmless.
+---@param value string
+function console.print(value)
+  console.write(text.lines(value) .. "\n")
+end
+
+---The same, to standard error.
+---@param value string
+function console.note(value)
+  io.stderr:write(text.lines(value) .. "\n")
+end
+
+---Write one line of JSON to standard output.
+---@param value any
+function console.json(value)
+  console.write(text.escapeUnicode(console.check(require("azure").json.encode(value))) .. "\n")
+end
+
+---Write a command's result: `value` under --json, else `message`.
+---@param args { json?: boolean }
+---@param value any
+---@param message string
+function console.result(args, value, message)
+  if args.json then
+    console.json(value)
+  else
+    console.print(message)
+  end
+end
+
+return console

@@ -1,0 +1,96 @@
+/* azure.cli.terminal: what the command needs of its process. The library never loads it. */
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <lauxlib.h>
+#include <lua.h>
+
+__attribute__((visibility("default"))) int luaopen_azure_cli_terminal(lua_State *L);
+
+enum { INPUT_POLL_MS = 50 };
+
+/* Signals belong to the process, so this cannot live in a lua_State. */
+static volatile sig_atomic_t interrupted;
+
+static int check_descriptor(lua_State *L, int index) {
+  luaL_Stream *stream = luaL_checkudata(L, index, LUA_FILEHANDLE);
+  luaL_argcheck(L, stream->closef, index, "the file is closed");
+  return fileno(stream->f);
+}
+
+static int terminal_is_terminal(lua_State *L) {
+  lua_pushboolean(L, isatty(check_descriptor(L, 1)));
+  return 1;
+}
+
+static int terminal_size(lua_State *L) {
+  struct winsize size;
+  if (ioctl(check_descriptor(L, 1), TIOCGWINSZ, &size) != 0 || !size.ws_col || !size.ws_row) return 0;
+  lua_pushinteger(L, size.ws_col);
+  lua_pushinteger(L, size.ws_row);
+  return 2;
+}
+
+static int terminal_now(lua_State *L) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  lua_pushnumber(L, (lua_Number)now.tv_sec + (lua_Number)now.tv_nsec / 1e9);
+  return 1;
+}
+
+static void on_interrupt(int number) {
+  if (interrupted) _exit(128 + number);
+  interrupted = 1;
+}
+
+/* Unlike SIG_IGN, a handler is not passed on to the programs that we start. */
+static void on_broken_pipe(int number) { (void)number; }
+
+static int handle(int number, void (*handler)(int)) {
+  struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
+  sigfillset(&action.sa_mask);
+  return sigaction(number, &action, NULL) == 0;
+}
+
+static int terminal_catch_signals(lua_State *L) {
+  int ok = handle(SIGINT, on_interrupt) && handle(SIGTERM, on_interrupt) && handle(SIGPIPE, on_broken_pipe);
+  return luaL_fileresult(L, ok, NULL);
+}
+
+static int terminal_interrupted(lua_State *L) {
+  lua_pushboolean(L, interrupted);
+  return 1;
+}
+
+/* The wait is cut in slices because the signal may be delivered to another thread. */
+static int terminal_await_input(lua_State *L) {
+  struct pollfd input = {.fd = check_descriptor(L, 1), .events = POLLIN};
+  while (!interrupted && poll(&input, 1, INPUT_POLL_MS) <= 0) continue;
+  lua_pushboolean(L, !interrupted);
+  return 1;
+}
+
+static int terminal_await_interrupt(lua_State *L) {
+  (void)L;
+  while (!interrupted) poll(NULL, 0, INPUT_POLL_MS);
+  return 0;
+}
+
+int luaopen_azure_cli_terminal(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"isTerminal", terminal_is_terminal},
+      {"size", terminal_size},
+      {"now", terminal_now},
+      {"catchSignals", terminal_catch_signals},
+      {"interrupted", terminal_interrupted},
+      {"awaitInput", terminal_await_input},
+      {"awaitInterrupt", terminal_await_interrupt},
+      {NULL, NULL},
+  };
+  luaL_newlib(L, functions);
+  return 1;
+}
