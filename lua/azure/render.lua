@@ -14,7 +14,12 @@ function render.plan(plan)
   end
   local counts = plan.summary
   lines[#lines + 1] = ("%d to create, %d to update, %d to replace, %d to delete, %d unchanged"):format(
-    counts.create, counts.update, counts.replace, counts.delete, counts.same)
+    counts.create,
+    counts.update,
+    counts.replace,
+    counts.delete,
+    counts.same
+  )
   return table.concat(lines, "\n")
 end
 

@@ -100,7 +100,15 @@ end
 function shell.check(argv, options)
   local result = shell.run(argv, options)
   if result.status ~= 0 then
-    error(("%s exited with %d:\n%s%s"):format(table.concat(argv, " "), result.status, result.stdout, result.stderr), 2)
+    error(
+      ("%s exited with %d:\n%s%s"):format(
+        table.concat(argv, " "),
+        result.status,
+        result.stdout,
+        result.stderr
+      ),
+      2
+    )
   end
   return result.stdout
 end

@@ -15,7 +15,10 @@ end
 ---@return azure.Style
 function console.style(stream)
   stream = stream or io.stdout
-  return { color = console.isLive(stream) and (os.getenv("NO_COLOR") or "") == "", width = terminal.size(stream) }
+  return {
+    color = console.isLive(stream) and (os.getenv("NO_COLOR") or "") == "",
+    width = terminal.size(stream),
+  }
 end
 
 ---Give back `value`, or end the command with `err` if there is none.

@@ -25,7 +25,8 @@ local COMMANDS = {
   { "completion", "Write a completion script for bash, zsh or fish." },
 }
 
-local EXAMPLES = { "azlua init", "azlua up --local", "azlua preview infra.lua --stack prod", "azlua up --help" }
+local EXAMPLES =
+  { "azlua init", "azlua up --local", "azlua preview infra.lua --stack prod", "azlua up --help" }
 
 local cli = {}
 
