@@ -14,7 +14,27 @@
 ---@field collections? table<string, azure.Collection> # by path; the catalog adds those named like a child type
 ---@field builtIn? true|{ reset: table } # comes with its parent and has no DELETE; `reset` is PUT instead
 ---@field deleteQuery? table<string, { from: string, default?: string }> # DELETE parameters, from the last body
----@field turn? "parent"|"type"|{ sharing: string } # written one at a time: per parent, per type, or per value at a path
+---@field turn? "parent"|"self"|"type"|{ sharing: string } # written one at a time: per parent (whose own rule is "self"), per type, or per value at a path
+---@field flatten? string[] # names of objects whose members count as flat arguments, as those of `properties` do
+---@field renames? table<string, string> # from Pulumi's name of a property to Azure's, at any depth
+---@field deprecated? string[] # giving one of these paths warns
+---@field checks? azure.Check[]
+---@field nameRule? { min?: integer, max?: integer, pattern?: string } # replaces the catalog's
+---@field guidName? true # the automatic name is a GUID
+---@field inheritLocation? false|"outsideGroups" # when a missing location is filled in; by default, always
+---@field carriesTemplate? true # `properties.template` is an ARM template, and `properties.parameters` its values
+
+---A demand on the value at `path`. One that is absent, null or not known yet meets all but `required`.
+---@class azure.Check
+---@field path string # without `*`
+---@field required? true
+---@field excludes? string # a path that must not be given as well
+---@field format? "integer"|"ipv4Cidr"|"ipv6Cidr"
+---@field max? integer # items or characters
+---@field among? string[]
+---@field when? string # the check applies only if the value at this path ...
+---@field is? string[] # ... is one of these
+---@field warn? true # a warning, not an error
 
 ---@class azure.VersionRule
 ---@field like string # the version in the catalog that it is derived from

@@ -1,0 +1,18 @@
+local UNCHANGED = { like = "2024-01-01" }
+
+---@type table<string, azure.Rules>
+return {
+  ["Microsoft.AzureStackHCI/clusters/arcSettings/extensions"] = {
+    defaultVersion = "2024-04-01",
+    versions = {
+      ["2024-02-15-preview"] = UNCHANGED,
+      ["2024-04-01"] = UNCHANGED,
+      ["2024-09-01-preview"] = UNCHANGED,
+      ["2024-12-01-preview"] = UNCHANGED,
+      ["2025-02-01-preview"] = UNCHANGED,
+    },
+    flatten = { "extensionParameters" },
+    secrets = { "properties.extensionParameters.protectedSettings" },
+    withheld = { "properties.extensionParameters.protectedSettings" },
+  },
+}

@@ -1,0 +1,11 @@
+---@type table<string, azure.Rules>
+return {
+  ["Microsoft.DelegatedNetwork/orchestrators"] = {
+    defaultVersion = "2023-06-27-preview",
+    nameRule = { min = 3, max = 63, pattern = "^[a-z][a-z0-9]*$" },
+    checks = {
+      -- Documented as alternatives, but Azure accepts both.
+      { path = "properties.apiServerEndpoint", excludes = "properties.privateLinkResourceId", warn = true },
+    },
+  },
+}

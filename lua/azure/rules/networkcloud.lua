@@ -1,0 +1,39 @@
+local ALLOCATION = "properties.ipAllocationType"
+local UNCHANGED = { like = "2023-07-01" }
+
+---@type table<string, azure.Rules>
+return {
+  ["Microsoft.NetworkCloud/l3Networks"] = {
+    defaultVersion = "2025-02-01",
+    versions = {
+      ["2023-10-01-preview"] = UNCHANGED,
+      ["2024-07-01"] = UNCHANGED,
+      ["2024-10-01-preview"] = UNCHANGED,
+      ["2025-02-01"] = { like = "2023-07-01", set = { etag = { kind = "string", readOnly = true } } },
+    },
+    nameRule = { min = 2, max = 30, pattern = "^[a-zA-Z0-9][a-zA-Z0-9_-]*[a-zA-Z0-9]$" },
+    defaults = {
+      [ALLOCATION] = "DualStack",
+      ["properties.hybridAksIpamEnabled"] = "True",
+      ["properties.hybridAksPluginType"] = "SRIOV",
+    },
+    deprecated = { "properties.hybridAksIpamEnabled", "properties.hybridAksPluginType" },
+    checks = {
+      { path = "properties.vlan", format = "integer" },
+      { path = "properties.ipv4ConnectedPrefix", format = "ipv4Cidr" },
+      { path = "properties.ipv6ConnectedPrefix", format = "ipv6Cidr" },
+      { path = "properties.ipv4ConnectedPrefix", required = true, when = ALLOCATION, is = { "IPV4", "DualStack" } },
+      { path = "properties.ipv6ConnectedPrefix", required = true, when = ALLOCATION, is = { "IPV6", "DualStack" } },
+    },
+    createOnly = {
+      "extendedLocation",
+      "properties.hybridAksIpamEnabled",
+      "properties.hybridAksPluginType",
+      "properties.interfaceName",
+      "properties.ipv4ConnectedPrefix",
+      "properties.ipv6ConnectedPrefix",
+      "properties.l3IsolationDomainId",
+      "properties.vlan",
+    },
+  },
+}

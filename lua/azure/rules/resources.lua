@@ -1,0 +1,78 @@
+local UNMANAGE = "properties.actionOnUnmanage."
+local LINK_QUERY = "properties.templateLink.queryString"
+
+---@type table<string, azure.Rules>
+return {
+  ["Microsoft.Resources/resourceGroups"] = {
+    nameRule = { min = 1, max = 90, pattern = [[^[-\w._()]*[-\w_()]$]] },
+  },
+  ["Microsoft.Resources/deployments"] = {
+    nameRule = { min = 1, max = 64, pattern = [[^[-\w._()]+$]] },
+    inheritLocation = "outsideGroups",
+    carriesTemplate = true,
+    checks = {
+      { path = "properties.template", excludes = "properties.templateLink" },
+      { path = "properties.parameters", excludes = "properties.parametersLink" },
+    },
+    secrets = { LINK_QUERY },
+    withheld = { "properties.template" },
+    volatile = {
+      "properties.correlationId",
+      "properties.duration",
+      "properties.outputResources",
+      "properties.outputs",
+      "properties.templateHash",
+      "properties.timestamp",
+    },
+  },
+  ["Microsoft.Resources/deploymentStacks"] = {
+    defaultVersion = "2024-03-01",
+    versions = {
+      ["2024-03-01"] = {
+        like = "2022-08-01-preview",
+        set = {
+          ["properties.bypassStackOutOfSyncError"] = { kind = "boolean" },
+          ["properties.correlationId"] = { kind = "string", readOnly = true },
+        },
+      },
+    },
+    nameRule = { min = 1, max = 90, pattern = [[^[-\w._()]+$]] },
+    inheritLocation = "outsideGroups",
+    carriesTemplate = true,
+    checks = {
+      { path = "properties.template", excludes = "properties.templateLink" },
+      { path = "properties.parameters", excludes = "properties.parametersLink" },
+      { path = "properties.templateLink.uri", excludes = "properties.templateLink.id" },
+      { path = "properties.description", max = 4096 },
+      { path = "properties.denySettings.excludedPrincipals", max = 5 },
+      { path = "properties.denySettings.excludedActions", max = 200 },
+      {
+        path = UNMANAGE .. "resources",
+        among = { "delete" },
+        when = UNMANAGE .. "resourceGroups",
+        is = { "delete" },
+        warn = true,
+      },
+    },
+    secrets = { LINK_QUERY },
+    withheld = { "properties.template", "properties.templateLink", "properties.bypassStackOutOfSyncError" },
+    volatile = {
+      "properties.correlationId",
+      "properties.deletedResources",
+      "properties.deploymentId",
+      "properties.detachedResources",
+      "properties.duration",
+      "properties.error",
+      "properties.failedResources",
+      "properties.outputs",
+      "properties.resources",
+    },
+    -- A DELETE ignores the stored actionOnUnmanage.
+    deleteQuery = {
+      ["unmanageAction.Resources"] = { from = UNMANAGE .. "resources", default = "detach" },
+      ["unmanageAction.ResourceGroups"] = { from = UNMANAGE .. "resourceGroups", default = "detach" },
+      ["unmanageAction.ManagementGroups"] = { from = UNMANAGE .. "managementGroups", default = "detach" },
+      bypassStackOutOfSyncError = { from = "properties.bypassStackOutOfSyncError" },
+    },
+  },
+}
