@@ -1,6 +1,8 @@
 -- Azure infrastructure as code. The C module does the work; this file gives it its public shape.
 local core = require "azure.core"
 
+core.setFolder(debug.getinfo(1, "S").source:match "^(@.*)init%.lua$" or "@azure/")
+
 ---@class azure
 local azure = {
   _VERSION = "lua-azure 0.1.0",

@@ -7,6 +7,7 @@
 #include <lua.h>
 
 /* Each adds its functions to the module table, which is on top of the stack. */
+void bind_errors_open(lua_State *L);
 void bind_json_open(lua_State *L);
 void bind_catalog_open(lua_State *L);
 void bind_class_open(lua_State *L);
@@ -39,8 +40,18 @@ json_t *bind_to_json(lua_State *L, int index, const char *what, enum bind_conver
 /* Pushes plain JSON, which something else must own meanwhile; NULL is nil. */
 void bind_push_json(lua_State *L, const json_t *value);
 
+/* The metatables that azure.array and azure.object set. */
+#define BIND_ARRAY_TYPE "azure.array"
+#define BIND_OBJECT_TYPE "azure.object"
+/* How the `tostring` of an Output or a resource ends. Text that holds it is refused. */
+#define BIND_NOT_TEXT "\u2063>" /* with an invisible separator, so that no honest text matches */
+/* Why the bytes cannot be sent as text, or NULL if they can. */
+const char *bind_text_fault(const char *text, size_t size);
+
 /* arguments.c */
 
+/* For messages: "table", or "azure.Output" for one of ours. */
+const char *bind_type_name(lua_State *L, int index);
 /* A string without NUL bytes that is valid UTF-8 and is not the text of an Output. */
 const char *bind_check_text(lua_State *L, int index, const char *what);
 /* Raises, with a suggestion, unless the value is nil or a table with no keys but `names` (NULL-ended). */
@@ -60,11 +71,11 @@ double bind_check_duration(lua_State *L, int index, const char *what);
 void bind_push_error(lua_State *L, const struct az_error *err, const json_t *details);
 /* Raises AZ_USAGE; for any other kind pushes nil and the error table, and gives 2. */
 int bind_failure(lua_State *L, const struct az_error *err, const json_t *details);
-/* Raises the message with the file and line of the nearest caller outside this library. */
+/* Raises the message with the file and line of the nearest caller outside this library. The format is
+ * lua_pushfstring's: %s, %d, %I, %f and %c alone. */
 int bind_raise(lua_State *L, const char *format, ...) __attribute__((noreturn));
 /* Pushes that caller's "file:line". */
 void bind_push_caller(lua_State *L);
-void bind_errors_open(lua_State *L);
 
 /* host.c: how the core calls back into Lua. */
 

@@ -6,8 +6,8 @@ int luaopen_azure_core(lua_State *L) {
   luaL_checkversion(L);
   bind_enter(L); /* made first, so that it is finalized last */
   bind_owners_open(L);
-  bind_errors_open(L);
   lua_newtable(L);
+  bind_errors_open(L);
   bind_json_open(L);
   bind_catalog_open(L);
   bind_class_open(L);

@@ -4,6 +4,9 @@
 
 #include "core/support/buffer.h"
 
+/* Gives false, with "cannot <verb> <path>" and what errno says. */
+bool az_fail_file(struct az_error *err, const char *verb, const char *path);
+
 /* Appends the file's bytes to `out`; more than `limit` is AZ_LIMIT. With `out_found`, a missing file is
  * no error. */
 bool az_file_read(const char *path, size_t limit, struct az_buf *out, bool *out_found, struct az_error *err);

@@ -37,6 +37,9 @@ json_t *az_json_at(const json_t *value, const char *dotted_path);
 const char *az_json_text(const json_t *value, const char *dotted_path);
 /* Stores `value` there, creating objects on the way. Takes the reference, also on failure. */
 bool az_json_put(json_t *object, const char *dotted_path, json_t *value);
+/* A shallow copy of an array or object. Use it in place of json_copy, which drops members when memory runs
+ * out. NULL gives an empty object. */
+json_t *az_json_copy(const json_t *value);
 /* Whether an array holds this string, ignoring case. */
 bool az_json_lists(const json_t *array, const char *text);
 

@@ -18,6 +18,9 @@ bool az_text_among(const char *text, const char *const words[]); /* `words` ends
 /* Ignores blanks too: "West US" is "westus". */
 bool az_location_same(const char *a, const char *b);
 
+/* How many leading bytes are valid UTF-8. */
+size_t az_utf8_span(const char *text, size_t size);
+
 /* Picks the candidate for a "did you mean". Start from {.word = misspelt}. */
 struct az_suggestion {
   const char *word, *best; /* `best` stays NULL while nothing is near enough */

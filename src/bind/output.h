@@ -1,0 +1,23 @@
+/* The Output userdata, as the rest of the binding sees it. */
+#ifndef AZ_BIND_OUTPUT_H
+#define AZ_BIND_OUTPUT_H
+
+#include "bind/bind.h"
+
+#define BIND_OUTPUT_TYPE "azure.Output"
+#define BIND_RESOURCE_TYPE "azure.Resource"
+
+/* How every Output and every resource userdata starts. */
+struct bind_value {
+  json_t *value; /* for a resource, the Output of its id */
+  size_t weight; /* how many values an evaluation visits, counting a shared one each time */
+  int depth;
+};
+
+/* NULL for anything else. */
+struct bind_value *bind_test_value(lua_State *L, int index);
+/* bind_to_json that also measures the result. */
+json_t *bind_to_value(lua_State *L, int index, const char *what, enum bind_conversion conversion,
+                      struct bind_value *out_measure);
+
+#endif

@@ -1,0 +1,172 @@
+#include "core/support/json.h"
+#include "core/support/text.h"
+#include "core/support/value.h"
+#include <string.h>
+
+json_t *az_json_decode(const char *text, size_t size, struct az_error *err) {
+  static const char mark[] = "\xEF\xBB\xBF";
+  size_t skip = size >= 3 && memcmp(text, mark, 3) == 0 ? 3 : 0;
+  size_t flags = JSON_DECODE_ANY | JSON_ALLOW_NUL;
+  json_error_t problem = {0};
+  json_t *value = json_loadb(text ? text + skip : "", size - skip, flags, &problem);
+  /* Azure has unsigned 64-bit fields; an answer with such a number is still worth reading. */
+  if (!value && json_error_code(&problem) == json_error_numeric_overflow)
+    value = json_loadb(text + skip, size - skip, flags | JSON_DECODE_INT_AS_REAL, &problem);
+  if (value) return value;
+  char *quotation = strstr(problem.text, " near '"); /* which might be part of a secret */
+  if (quotation) *quotation = '\0';
+  if (!problem.text[0])
+    az_fail_memory(err);
+  else
+    az_error_set(err, AZ_USAGE, "not JSON: %s (line %d, column %d)", problem.text, problem.line,
+                 problem.column);
+  return NULL;
+}
+
+static bool check_encodable(const json_t *value, bool *out_has_fraction, struct az_error *err) {
+  if (az_mark_of(value))
+    return az_fail(err, AZ_USAGE, "a secret, or a value that is not known yet, is not JSON");
+  *out_has_fraction |= json_is_real(value);
+  AZ_EACH_ITEM (value, item)
+    if (!check_encodable(item, out_has_fraction, err)) return false;
+  AZ_EACH_MEMBER (value, key, member)
+    if (!check_encodable(member, out_has_fraction, err)) return false;
+  return true;
+}
+
+static int append_chunk(const char *chunk, size_t size, void *out) {
+  return az_buf_append(out, chunk, size) ? 0 : -1;
+}
+
+static bool append_shortest(const char *number, size_t size, struct az_buf *out) {
+  json_auto_t *value = json_loadb(number, size, JSON_DECODE_ANY, NULL);
+  for (int digits = 15; value && digits < 17; digits++) {
+    char text[40];
+    size_t text_size = json_dumpb(value, text, sizeof text, JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
+    json_error_t problem = {0};
+    json_auto_t *again = json_loadb(text, text_size, JSON_DECODE_ANY, &problem);
+    if (json_equal(value, again)) return az_buf_append(out, text, text_size);
+    if (!again && json_error_code(&problem) != json_error_numeric_overflow) return false;
+  }
+  return value && az_buf_append(out, number, size);
+}
+
+/* jansson has one precision for a whole document, and at 17 digits 0.1 is 0.10000000000000001. */
+static bool shorten_fractions(const char *text, struct az_buf *out) {
+  while (*text) {
+    size_t size = strspn(text, "-0123456789") ? strspn(text, "-+0123456789.e") : 0;
+    bool fraction = size > strspn(text, "-0123456789");
+    if (*text == '"')
+      for (size = 2; text[size - 1] != '"';) size += text[size - 1] == '\\' ? 2 : 1;
+    if (size == 0) size = strcspn(text, "\"-0123456789");
+    if (!(fraction ? append_shortest(text, size, out) : az_buf_append(out, text, size))) return false;
+    text += size;
+  }
+  return true;
+}
+
+bool az_json_encode(const json_t *value, int indent, struct az_buf *out, struct az_error *err) {
+  bool has_fraction = false;
+  if (!check_encodable(value, &has_fraction, err)) return false;
+  size_t flags = JSON_ENCODE_ANY | JSON_SORT_KEYS | (indent ? JSON_INDENT(indent) : JSON_COMPACT);
+  AZ_AUTO_BUF draft = {0};
+  struct az_buf *target = has_fraction ? &draft : out;
+  bool ok = json_dump_callback(value, append_chunk, target, flags) == 0 && !target->failed &&
+            (!has_fraction || shorten_fractions(az_buf_text(&draft), out));
+  return ok || az_fail_memory(err);
+}
+
+bool az_json_equal(const json_t *a, const json_t *b) {
+  if (a == b) return true;
+  if (json_is_real(a) && json_is_integer(b)) return az_json_equal(b, a);
+  if (json_is_integer(a) && json_is_real(b)) return (long double)json_integer_value(a) == json_real_value(b);
+  if (json_is_array(a) && json_is_array(b)) {
+    AZ_EACH_ITEM (a, item)
+      if (!az_json_equal(item, json_array_get(b, item_index))) return false;
+    return json_array_size(a) == json_array_size(b);
+  }
+  if (json_is_object(a) && json_is_object(b)) {
+    AZ_EACH_MEMBER (a, key, member)
+      if (!az_json_equal(member, json_object_get(b, key))) return false;
+    return json_object_size(a) == json_object_size(b);
+  }
+  return json_equal(a, b);
+}
+
+/* `name` is the first `size` bytes. Gives jansson's iterator. */
+static void *find_ignoring_case(const json_t *object, const char *name, size_t size) {
+  json_t *members = (json_t *)object;
+  for (void *at = json_object_iter(members); at; at = json_object_iter_next(members, at)) {
+    if (json_object_iter_key_len(at) != size) continue;
+    const char *key = json_object_iter_key(at);
+    size_t same = 0;
+    while (same < size && az_char_lower(key[same]) == az_char_lower(name[same])) same++;
+    if (same == size) return at;
+  }
+  return NULL;
+}
+
+static json_t *member_by_size(const json_t *object, const char *name, size_t size) {
+  json_t *exact = json_object_getn(object, name, size);
+  return exact ? exact : json_object_iter_value(find_ignoring_case(object, name, size));
+}
+
+json_t *az_json_member(const json_t *object, const char *name) {
+  return name ? member_by_size(object, name, strlen(name)) : NULL;
+}
+
+const char *az_json_key(const json_t *object, const char *name) {
+  void *exact = json_object_iter_at((json_t *)object, name);
+  return json_object_iter_key(exact ? exact : find_ignoring_case(object, name, strlen(name)));
+}
+
+json_t *az_json_at(const json_t *value, const char *dotted_path) {
+  size_t size = strcspn(dotted_path, ".");
+  json_t *member = member_by_size(value, dotted_path, size);
+  return member && dotted_path[size] ? az_json_at(member, dotted_path + size + 1) : member;
+}
+
+const char *az_json_text(const json_t *value, const char *dotted_path) {
+  return json_string_value(az_json_at(value, dotted_path));
+}
+
+bool az_json_put(json_t *object, const char *dotted_path, json_t *value) {
+  size_t size = strcspn(dotted_path, ".");
+  void *at =
+      json_object_getn(object, dotted_path, size) ? NULL : find_ignoring_case(object, dotted_path, size);
+  const char *key = at ? json_object_iter_key(at) : dotted_path;
+  if (!dotted_path[size]) return json_object_setn_new(object, key, size, value) == 0;
+  /* The objects on the way may be shared with other values, so they are copied. */
+  json_t *old = json_object_getn(object, key, size);
+  json_t *inner = az_is_object(old) ? az_json_copy(old) : json_object();
+  if (json_object_setn_new(object, key, size, inner) == 0)
+    return az_json_put(inner, dotted_path + size + 1, value);
+  json_decref(value);
+  return false;
+}
+
+json_t *az_json_copy(const json_t *value) {
+  json_auto_t *copy = json_is_array(value) ? json_array() : json_object();
+  AZ_EACH_ITEM (value, item)
+    if (json_array_append(copy, item) != 0) return NULL;
+  AZ_EACH_MEMBER (value, key, member)
+    if (json_object_set_nocheck(copy, key, member) != 0) return NULL;
+  return json_incref(copy);
+}
+
+bool az_json_lists(const json_t *array, const char *text) {
+  AZ_EACH_ITEM (array, item)
+    if (az_text_same(json_string_value(item), text)) return true;
+  return false;
+}
+
+json_t *az_json_lenient_string(const char *text, size_t size) {
+  AZ_AUTO_BUF valid = {0};
+  for (size_t done = 0; done < size;) {
+    size_t run = az_utf8_span(text + done, size - done);
+    az_buf_append(&valid, text + done, run);
+    if (done + run < size) az_buf_puts(&valid, "?");
+    done += run + 1;
+  }
+  return valid.failed ? NULL : json_stringn_nocheck(az_buf_text(&valid), valid.size);
+}

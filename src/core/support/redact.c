@@ -1,0 +1,177 @@
+#include "core/support/redact.h"
+#include "core/support/text.h"
+#include "core/support/value.h"
+#include <stdlib.h>
+#include <string.h>
+
+/* A shorter secret, such as "1", is matched only as a whole text: it occurs everywhere by chance. */
+enum { SHORTEST_PART = 4 };
+
+/* A stack may hold thousands of secrets, so a text is not searched for each in turn: at every place that
+ * starts like one, each size that occurs is looked up in a set. */
+struct az_redactor {
+  json_t *secrets; /* an object used as a set */
+  json_t *sizes;   /* the distinct sizes, largest first */
+  unsigned char starts[256][32];
+  bool (*is_secret)(const char *word, size_t size, void *context);
+  void *context;
+};
+
+struct az_redactor *az_redactor_new(void) {
+  struct az_redactor *redactor = calloc(1, sizeof *redactor);
+  if (!redactor) return NULL;
+  redactor->secrets = json_object();
+  redactor->sizes = json_array();
+  if (redactor->secrets && redactor->sizes) return redactor;
+  az_redactor_free(redactor);
+  return NULL;
+}
+
+void az_redactor_free(struct az_redactor *redactor) {
+  if (!redactor) return;
+  json_decref(redactor->secrets);
+  json_decref(redactor->sizes);
+  free(redactor);
+}
+
+static size_t size_at(const struct az_redactor *redactor, size_t index) {
+  return (size_t)json_integer_value(json_array_get(redactor->sizes, index));
+}
+
+static bool remember(struct az_redactor *redactor, const char *secret, size_t size) {
+  if (size == 0) return true;
+  if (json_object_setn_nocheck(redactor->secrets, secret, size, json_true()) != 0) return false;
+  if (size < SHORTEST_PART) return true;
+  const unsigned char *bytes = (const unsigned char *)secret;
+  redactor->starts[bytes[0]][bytes[1] / 8] |= 1U << (bytes[1] % 8);
+  size_t index = 0;
+  while (size_at(redactor, index) > size) index++;
+  return size_at(redactor, index) == size ||
+         json_array_insert_new(redactor->sizes, index, json_integer((json_int_t)size)) == 0;
+}
+
+/* The size of the URL signature that starts at `text[at]`, or 0. */
+static size_t signature_at(const char *text, size_t at) {
+  if (at < 4 || text[at - 1] != '=' || !az_text_starts(text + at - 4, "sig=")) return 0;
+  if (at > 4 && !strchr("?&;", text[at - 5])) return 0;
+  return az_text_starts(text + at, AZ_SECRET_TEXT) ? 0 : strcspn(text + at, "&;\"'<>\\ \t\r\n");
+}
+
+bool az_redactor_add(struct az_redactor *redactor, const char *secret) {
+  size_t size = strlen(secret);
+  if (json_object_get(redactor->secrets, secret)) return true;
+  for (size_t at = 0; at < size; at++)
+    if (!remember(redactor, secret + at, signature_at(secret, at))) return false;
+  /* Azure's errors often quote a request as JSON inside their message. */
+  json_auto_t *string = az_json_lenient_string(secret, size);
+  AZ_AUTO_BUF quoted = {0};
+  struct az_error ignored;
+  return string && az_json_encode(string, 0, &quoted, &ignored) &&
+         remember(redactor, quoted.data + 1, quoted.size - 2) && remember(redactor, secret, size);
+}
+
+static bool learn(struct az_redactor *redactor, const json_t *value, bool secret) {
+  if (json_is_string(value)) return !secret || az_redactor_add(redactor, json_string_value(value));
+  enum az_mark mark = az_mark_of(value);
+  if (mark) return mark != AZ_SECRET || learn(redactor, az_mark_content(value), true);
+  AZ_EACH_ITEM (value, item)
+    if (!learn(redactor, item, secret)) return false;
+  AZ_EACH_MEMBER (value, key, member)
+    if (!learn(redactor, member, secret)) return false;
+  return true;
+}
+
+bool az_redactor_learn(struct az_redactor *redactor, const json_t *value) {
+  return learn(redactor, value, false);
+}
+
+void az_redactor_recognise(struct az_redactor *redactor,
+                           bool (*is_secret)(const char *word, size_t size, void *context), void *context) {
+  redactor->is_secret = is_secret;
+  redactor->context = context;
+}
+
+static size_t known_at(const struct az_redactor *redactor, const char *rest, size_t rest_size) {
+  const unsigned char *bytes = (const unsigned char *)rest;
+  if (!(redactor->starts[bytes[0]][bytes[1] / 8] & (1U << (bytes[1] % 8)))) return 0;
+  for (size_t index = 0, size; (size = size_at(redactor, index)); index++)
+    if (size <= rest_size && json_object_getn(redactor->secrets, rest, size)) return size;
+  return 0;
+}
+
+static size_t recognised_at(const struct az_redactor *redactor, const char *text, size_t at, size_t size) {
+  static const char gaps[] = " \t\r\n'\"`,;&()<>[]{}\\";
+  if (!redactor->is_secret || (at > 0 && !strchr(gaps, text[at - 1]) && !strchr("=:", text[at - 1])))
+    return 0;
+  const char *rest = text + at;
+  size_t word = strcspn(rest, gaps);
+  const char *quote = at > 0 && strchr("'\"", text[at - 1]) ? strchr(rest, text[at - 1]) : NULL;
+  size_t candidates[] = {at == 0 ? size : 0, quote ? (size_t)(quote - rest) : 0, word,
+                         word && rest[word - 1] == '.' ? word - 1 : 0};
+  for (size_t i = 0; i < sizeof candidates / sizeof *candidates; i++)
+    if (candidates[i] >= SHORTEST_PART && redactor->is_secret(rest, candidates[i], redactor->context))
+      return candidates[i];
+  return 0;
+}
+
+/* The size of the secret that starts at `text[at]`, or 0. */
+static size_t secret_at(const struct az_redactor *redactor, const char *text, size_t at, size_t size) {
+  size_t found = 0;
+  if (redactor) {
+    if (at == 0 && json_object_getn(redactor->secrets, text, size)) return size;
+    found = known_at(redactor, text + at, size - at);
+    if (!found) found = recognised_at(redactor, text, at, size);
+  }
+  size_t signature = signature_at(text, at);
+  return signature > found ? signature : found;
+}
+
+bool az_redact(const struct az_redactor *redactor, const char *text, struct az_buf *out) {
+  size_t size = strlen(text), done = 0; /* text before `done` has been copied or replaced */
+  for (size_t at = 0; at < size; at++) {
+    size_t found = secret_at(redactor, text, at, size);
+    if (!found) continue;
+    if (at >= done) {
+      az_buf_append(out, text + done, at - done);
+      az_buf_puts(out, AZ_SECRET_TEXT);
+    }
+    if (at + found > done) done = at + found; /* secrets may overlap */
+  }
+  return az_buf_append(out, text + done, size - done);
+}
+
+bool az_redactor_finds(const struct az_redactor *redactor, const char *text) {
+  size_t size = strlen(text);
+  for (size_t at = 0; at < size; at++)
+    if (secret_at(redactor, text, at, size)) return true;
+  return false;
+}
+
+static json_t *redact_keys(const struct az_redactor *redactor, const json_t *object) {
+  json_auto_t *copy = NULL;
+  AZ_EACH_MEMBER (object, key, member) {
+    if (!az_redactor_finds(redactor, key)) continue;
+    AZ_AUTO_BUF clean = {0};
+    if (!copy) copy = az_json_copy(object);
+    json_object_del(copy, key);
+    if (!az_redact(redactor, key, &clean) || json_object_set(copy, clean.data, member) != 0) return NULL;
+  }
+  return az_json_share(copy ? copy : object);
+}
+
+static json_t *redact_value(const json_t *value, const char *key, void *redactor) {
+  (void)key;
+  if (az_mark_of(value)) return az_value_mask(value);
+  if (json_is_string(value) && az_redactor_finds(redactor, json_string_value(value))) {
+    AZ_AUTO_BUF clean = {0};
+    return az_redact(redactor, json_string_value(value), &clean)
+               ? az_json_lenient_string(clean.data, clean.size)
+               : NULL;
+  }
+  json_auto_t *mapped = az_value_map(value, redact_value, redactor);
+  return redact_keys(redactor, mapped);
+}
+
+json_t *az_redact_json(const struct az_redactor *redactor, const json_t *value) {
+  return redact_value(value, NULL, (void *)redactor);
+}

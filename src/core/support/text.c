@@ -1,0 +1,98 @@
+#include "core/support/text.h"
+#include <openssl/asn1.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+char *az_text_format(const char *format, ...) {
+  char *text;
+  va_list arguments;
+  va_start(arguments, format);
+  int size = vasprintf(&text, format, arguments);
+  va_end(arguments);
+  return size < 0 ? NULL : text;
+}
+
+char *az_text_lower(const char *text) {
+  char *lower = strdup(text);
+  for (char *c = lower; c && *c; c++) *c = az_char_lower(*c);
+  return lower;
+}
+
+static size_t common_prefix(const char *a, const char *b) {
+  size_t size = 0;
+  while (a[size] && az_char_lower(a[size]) == az_char_lower(b[size])) size++;
+  return size;
+}
+
+bool az_text_same(const char *a, const char *b) {
+  if (!a || !b) return false;
+  size_t size = common_prefix(a, b);
+  return !a[size] && !b[size];
+}
+
+bool az_text_starts(const char *text, const char *prefix) {
+  return text && prefix && !prefix[common_prefix(prefix, text)];
+}
+
+bool az_text_among(const char *text, const char *const words[]) {
+  for (; *words; words++)
+    if (az_text_same(text, *words)) return true;
+  return false;
+}
+
+bool az_location_same(const char *a, const char *b) {
+  if (!a || !b) return false;
+  for (;; a++, b++) {
+    a += strspn(a, " ");
+    b += strspn(b, " ");
+    if (az_char_lower(*a) != az_char_lower(*b)) return false;
+    if (!*a) return true;
+  }
+}
+
+enum { LONGEST_WORD = 160 };
+
+static size_t least(size_t a, size_t b) { return a < b ? a : b; }
+
+/* Edits between two words, ignoring case; swapping two neighbours is one edit. */
+static size_t edit_distance(const char *a, size_t a_size, const char *b, size_t b_size) {
+  size_t rows[3][LONGEST_WORD + 1] = {{0}};
+  for (size_t j = 0; j <= b_size; j++) rows[0][j] = j;
+  for (size_t i = 1; i <= a_size; i++) {
+    size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
+    row[0] = i;
+    for (size_t j = 1; j <= b_size; j++) {
+      char x = az_char_lower(a[i - 1]), y = az_char_lower(b[j - 1]);
+      row[j] = least(least(above[j], row[j - 1]) + 1, above[j - 1] + (x != y));
+      if (i > 1 && j > 1 && x == az_char_lower(b[j - 2]) && y == az_char_lower(a[i - 2]))
+        row[j] = least(row[j], two_above[j - 2] + 1);
+    }
+  }
+  return rows[a_size % 3][b_size];
+}
+
+void az_suggestion_offer(struct az_suggestion *suggestion, const char *candidate) {
+  size_t size = strlen(suggestion->word), candidate_size = strlen(candidate);
+  if (size > LONGEST_WORD || candidate_size > LONGEST_WORD) return;
+  size_t distance = edit_distance(suggestion->word, size, candidate, candidate_size);
+  /* A word cut short, like "resourceGroup" for "resourceGroupName", is near whatever it lacks. */
+  bool near =
+      distance <= least(1 + size / 5, 4) || (size >= 4 && az_text_starts(candidate, suggestion->word));
+  if (near && (!suggestion->best || distance < suggestion->distance)) {
+    suggestion->best = candidate;
+    suggestion->distance = distance;
+  }
+}
+
+size_t az_utf8_span(const char *text, size_t size) {
+  size_t done = 0;
+  while (done < size) {
+    unsigned long character = (unsigned char)text[done];
+    int rest = size - done > 4 ? 4 : (int)(size - done);
+    int used = character < 0x80 ? 1 : UTF8_getc((const unsigned char *)text + done, rest, &character);
+    if (used <= 0 || character > 0x10FFFF) break;
+    done += (size_t)used;
+  }
+  return done;
+}
