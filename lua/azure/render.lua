@@ -1,26 +1,151 @@
--- Plans as readable text.
+-- Plans and results as readable text. `tostring` of a plan comes here.
+local step = require "azure.render.step"
 local text = require "azure.render.text"
+
+local INDENT = "      "
+local NAME_WIDTH = 28 -- one long name does not push every row's type to the right
+local TYPE_WIDTH = 72
 
 local render = {}
 
----@param plan azure.Plan
----@return string
-function render.plan(plan)
-  local lines = {}
-  for _, step in ipairs(plan.steps) do
-    if step.op ~= "same" then
-      lines[#lines + 1] = text.line(("%s %s %s"):format(step.op, step.name, step.type))
+---The widths that line up the names and the types of these steps.
+---@param steps { name: string, type: string }[]
+---@param widths? { name: integer, type: integer } # to widen
+---@return { name: integer, type: integer }
+function render.columns(steps, widths)
+  widths = widths or { name = 0, type = 0 }
+  for _, item in ipairs(steps) do
+    widths.name = math.max(widths.name, math.min(text.length(item.name), NAME_WIDTH))
+    widths.type = math.max(widths.type, math.min(#item.type, TYPE_WIDTH))
+  end
+  return widths
+end
+
+-- "group/name": enough to find it in the portal.
+local function place(item)
+  local group, name = step.group(item.id), item.id and item.id:match("^.*/(.*)")
+  return text.line(group and item.id:find("/providers/", 1, true) and group .. "/" .. name or name or "")
+end
+
+local function addHeading(lines, item, action, widths, style)
+  local name = text.pad(text.line(item.name), widths.name)
+  local head = ("  %s %-7s  %s  "):format(action.sign, action.word, name)
+  local room = style.width and style.width - text.length(head)
+  local kind, where = text.line(item.type), place(item)
+  local tail = text.pad(kind, widths.type) .. "  " .. where
+  local fits = where ~= "" and (not room or text.length(tail) <= room)
+  lines[#lines + 1] = text.paint(style, action.color, head)
+    .. text.paint(style, "dim", fits and tail or text.fit(kind, room))
+  if item.id and (style.verbose or action.destructive and not fits) then
+    lines[#lines + 1] = INDENT .. text.paint(style, "dim", style.verbose and text.line(item.id) or where)
+  end
+end
+
+-- Values are never cut, since the difference may lie anywhere in them.
+local function addChange(lines, change, style)
+  local path = INDENT .. text.line(change.path) .. ":"
+  local before, after = step.value(change.before), step.value(change.after)
+  local drift = change.drift and "  (drift: changed in Azure)" or ""
+  local isLong = style.width and #path + #before + #after + #drift + 5 > style.width
+  before, after = text.paint(style, "red", before), text.paint(style, "green", after)
+  drift = change.drift and text.paint(style, "cyan", drift) or ""
+  if isLong then
+    lines[#lines + 1] = ("%s%s\n%s  - %s\n%s  + %s"):format(path, drift, INDENT, before, INDENT, after)
+  else
+    lines[#lines + 1] = ("%s %s -> %s%s"):format(path, before, after, drift)
+  end
+end
+
+local function addStep(lines, item, action, widths, style)
+  addHeading(lines, item, action, widths, style)
+  if item.op ~= "create" or item.import then
+    for _, change in ipairs(item.changes) do
+      addChange(lines, change, style)
+    end
+  elseif style.verbose then
+    for _, setting in ipairs(step.settings(item.body)) do
+      lines[#lines + 1] = INDENT .. setting
     end
   end
-  local counts = plan.summary
-  lines[#lines + 1] = ("%d to create, %d to update, %d to replace, %d to delete, %d unchanged"):format(
-    counts.create,
-    counts.update,
-    counts.replace,
-    counts.delete,
-    counts.same
-  )
+  for _, remark in ipairs(step.remarks(item)) do
+    lines[#lines + 1] = INDENT .. (action.destructive and text.paint(style, "red", remark) or remark)
+  end
+end
+
+---Each step that does something, with its changes.
+---@param plan azure.Plan
+---@param style azure.Style
+---@return string # empty if there is none
+function render.steps(plan, style)
+  local lines, groups, widths = {}, step.groups(plan, style.verbose), nil
+  for _, group in ipairs(groups) do
+    widths = render.columns(group.steps, widths)
+  end
+  for _, group in ipairs(groups) do
+    for _, item in ipairs(group.steps) do
+      addStep(lines, item, group.action, widths, style)
+    end
+  end
   return table.concat(lines, "\n")
+end
+
+---@param warnings string[]
+---@param style azure.Style
+---@return string
+function render.warnings(warnings, style)
+  local lines = {}
+  for index, warning in ipairs(warnings) do
+    lines[index] = text.paint(style, "yellow", "warning: ") .. text.lines(warning)
+  end
+  return table.concat(lines, "\n")
+end
+
+---`name = value` lines.
+---@param outputs table<string, any>
+---@param indent? string
+---@return string
+function render.outputs(outputs, indent)
+  local lines = {}
+  for index, name in ipairs(step.sortedKeys(outputs)) do
+    lines[index] = (indent or "") .. text.line(name) .. " = " .. step.value(outputs[name])
+  end
+  return table.concat(lines, "\n")
+end
+
+---The closing lines: the outputs of a run, the counts, and a warning if anything is to be deleted.
+---@param plan azure.Plan
+---@param style azure.Style
+---@return string
+function render.summary(plan, style)
+  local hasOutputs = plan.applied and plan.outputs and next(plan.outputs)
+  local title = plan.applied and "Stack %s: %s." or "Plan for stack %s: %s."
+  local danger = step.danger(plan)
+  return (hasOutputs and "Outputs:\n" .. render.outputs(plan.outputs, "  ") .. "\n\n" or "")
+    .. text.paint(style, "bold", title:format(text.line(plan.stack), step.totals(plan)))
+    .. (danger and "\n" .. text.paint(style, "alarm", danger) or "")
+end
+
+---Join the sections that are not empty with a blank line.
+---@param ... string
+---@return string
+function render.sections(...)
+  local kept = {}
+  for _, section in ipairs { ... } do
+    kept[#kept + 1] = section ~= "" and section or nil
+  end
+  return table.concat(kept, "\n\n")
+end
+
+---@param plan azure.Plan # of a preview, or the result of a run
+---@param style? azure.Style
+---@return string
+function render.plan(plan, style)
+  style = style or {}
+  return render.sections(
+    render.steps(plan, style),
+    render.warnings(plan.warnings or {}, style),
+    render.summary(plan, style)
+  )
 end
 
 return render

@@ -80,4 +80,16 @@ function console.result(args, value, message)
   end
 end
 
+---Ask on the terminal. Ctrl-C and the end of input both mean no.
+---@param question string
+---@param grave? boolean # a bare "y" is not enough
+---@return boolean
+function console.ask(question, grave)
+  io.stderr:write(text.line(question), grave and ' Type "yes" to go on: ' or " [y/N] ")
+  local line = terminal.awaitInput(io.stdin) and io.stdin:read("l")
+  io.stderr:write("\n")
+  local answer = line and line:lower():match("^%s*(.-)%s*$")
+  return answer == "yes" or answer == "y" and not grave
+end
+
 return console

@@ -4,6 +4,7 @@ local text = {}
 ---@class azure.Style
 ---@field color? boolean # use ANSI colours
 ---@field width? integer # columns to fit; without it nothing is cut
+---@field verbose? boolean # also show ids, unchanged resources and what each new one declares
 
 local NAMED = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t" }
 
@@ -75,7 +76,7 @@ end
 local CODES = { bold = "1", dim = "2", red = "31", green = "32", yellow = "33", cyan = "36", alarm = "1;31" }
 
 ---@param style azure.Style
----@param color "bold"|"dim"|"red"|"green"|"yellow"|"cyan"|"alarm"
+---@param color string # bold, dim, red, green, yellow, cyan or alarm
 ---@param value string
 ---@return string
 function text.paint(style, color, value)

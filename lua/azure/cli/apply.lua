@@ -1,0 +1,76 @@
+-- What `up` and `destroy` share: show the plan, ask, follow the run, and say how it ended.
+local console = require "azure.cli.console"
+local render = require "azure.render"
+local report = require "azure.cli.report"
+local step = require "azure.render.step"
+local terminal = require "azure.cli.terminal"
+
+local apply = {}
+
+---@param parser table
+function apply.describe(parser)
+  parser:flag("--force", "Delete a resource group even if it holds resources that are not this stack's.")
+  report.describe(parser)
+end
+
+-- Gives the error to end with, unless the user agrees.
+local function refusal(plan, args)
+  if args.yes then
+    return nil
+  elseif not terminal.isTerminal(io.stdin) then
+    local message = "there is no terminal to ask on, so nothing was changed"
+    return { kind = "cancelled", message = message, hint = "Add --yes to apply the plan without being asked." }
+  end
+  local where = args["local"] and "the emulator" or "Azure"
+  local question = ("Apply this to %s (%s)?"):format(where, step.totals(plan))
+  if not console.ask(question, step.danger(plan) ~= nil) then
+    return { kind = "cancelled", message = "not confirmed, so nothing was changed" }
+  end
+end
+
+local function showPlan(plan, args)
+  if not args.json then
+    console.write(render.plan(plan, report.style(args)) .. "\n\n")
+  elseif not args.yes then
+    io.stderr:write(render.plan(plan, console.style(io.stderr)), "\n\n")
+  end
+end
+
+local function unseen(warnings, shown)
+  local seen, rest = {}, {}
+  for _, warning in ipairs(shown) do
+    seen[warning] = true
+  end
+  for _, warning in ipairs(warnings) do
+    rest[#rest + 1] = not seen[warning] and warning or nil
+  end
+  return rest
+end
+
+---@param opened azure.cli.Session
+---@param method "up"|"destroy"
+---@param options table # for that method
+---@param args table
+function apply.run(opened, method, options, args)
+  local shown, refused
+  options.force = args.force
+  options.confirm = function(plan)
+    opened.progress:clear()
+    showPlan(plan, args)
+    shown, refused = plan.warnings, refusal(plan, args)
+    opened.progress:begin(plan)
+    return not refused
+  end
+  local ok, result = pcall(opened.run, opened, method, options)
+  console.check(not refused, refused)
+  console.check(ok, result)
+  if shown and not args.json then
+    local style = console.style()
+    local warnings = render.warnings(unseen(result.warnings, shown), style)
+    console.write("\n" .. render.sections(warnings, render.summary(result, style)) .. "\n")
+  else
+    report.plan(result, args)
+  end
+end
+
+return apply

@@ -1,0 +1,26 @@
+local apply = require "azure.cli.apply"
+local session = require "azure.cli.session"
+
+---@type azure.cli.Command
+return {
+  examples = {
+    "azlua up --local",
+    "azlua up infra.lua --stack prod --secret-env password=DB_PASSWORD --yes",
+    "azlua up --target network --allow-replace",
+  },
+
+  describe = function(parser)
+    session.describeFile(parser)
+    session.describe(parser, { program = true, yes = true })
+    session.describePlan(parser)
+    parser:flag("--allow-replace", "Allow deleting a resource in order to create it again.")
+    apply.describe(parser)
+  end,
+
+  run = function(args)
+    local opened <close> = session.open(args, { program = true, azure = true })
+    local options = session.planOptions(args) --[[@as azure.UpOptions]]
+    options.allowReplace = args.allow_replace
+    apply.run(opened, "up", options, args)
+  end,
+}

@@ -1,0 +1,186 @@
+-- Shows a run as it goes, on standard error. On a terminal, finished resources scroll by above a block that
+-- is redrawn with those still under way; elsewhere there are only plain lines.
+local console = require "azure.cli.console"
+local render = require "azure.render"
+local step = require "azure.render.step"
+local terminal = require "azure.cli.terminal"
+local text = require "azure.render.text"
+
+local FRAME = 0.1 -- seconds between writes
+local LIVE_ROWS = 10
+local FIRST_REMINDER, REMINDER = 2, 30 -- seconds after which a log hears of a slow resource, and hears again
+
+---@class azure.cli.Progress
+---@field private live boolean
+---@field private quiet boolean
+---@field private style azure.Style
+---@field private widths { name: integer, type: integer }
+---@field private pending string[] # lines that have not been written yet
+---@field private running table<string, table>
+---@field private kinds table<string, string>
+---@field private began number
+---@field private flushed number
+---@field private drawn integer # rows of the block that are on the screen
+---@field private started integer
+---@field private finished integer
+---@field private total? integer
+---@field private stopping? boolean
+local Progress = {}
+Progress.__index = Progress
+
+local function duration(seconds)
+  if seconds < 59.95 then
+    return ("%.1fs"):format(seconds)
+  end
+  seconds = math.floor(seconds + 0.5)
+  return ("%dm%02ds"):format(seconds // 60, seconds % 60)
+end
+
+local function keyOf(event)
+  return tostring(event.name) .. " " .. tostring(event.op)
+end
+
+-- A row never wraps, or the block could not be erased: two columns are kept spare, and the name gives way.
+function Progress:row(event, word, color, elapsed)
+  local width = self.style.width and self.style.width - 2
+  local name = text.pad(text.fit(text.line(event.name), width and math.max(width - 40, 8)), self.widths.name)
+  local head = ("  %-10s %6s  "):format(word, elapsed and duration(elapsed) or "")
+  local kind = text.fit(text.line(event.type), width and width - #head - text.length(name) - 2)
+  return text.paint(self.style, color, head) .. name .. "  " .. text.paint(self.style, "dim", kind)
+end
+
+function Progress:action(event)
+  return step.ACTIONS[self.kinds[keyOf(event)] or event.op] or step.ACTIONS.same
+end
+
+---The plan is agreed, and writing starts.
+---@param plan azure.Plan
+function Progress:begin(plan)
+  self.total, self.began = 0, terminal.now()
+  for _, group in ipairs(step.groups(plan)) do
+    self.widths = render.columns(group.steps, self.widths)
+    self.total = self.total + (group.kind == "same" and 0 or #group.steps)
+    for _, item in ipairs(group.steps) do
+      self.kinds[keyOf(item)] = group.kind
+    end
+  end
+end
+
+---@param event azure.Event
+function Progress:event(event)
+  if self.quiet or event.kind == "warning" then
+    return
+  elseif event.kind == "start" then
+    self.started = self.started + 1
+    self.running[keyOf(event)] =
+      { event = event, order = self.started, since = terminal.now(), due = FIRST_REMINDER }
+    return
+  end
+  self.running[keyOf(event)], self.finished = nil, self.finished + 1
+  local action = self:action(event)
+  local word, color = action.done, action.color
+  if event.kind ~= "done" then
+    word, color =
+      event.kind == "failed" and "FAILED" or "skipped", event.kind == "failed" and "alarm" or "dim"
+  end
+  self.pending[#self.pending + 1] = self:row(event, word, color, event.elapsed) .. "\n"
+end
+
+function Progress:oldestFirst()
+  local tasks = {}
+  for _, task in pairs(self.running) do
+    tasks[#tasks + 1] = task
+  end
+  table.sort(tasks, function(a, b)
+    return a.order < b.order
+  end)
+  return tasks
+end
+
+function Progress:remind(now)
+  for _, task in ipairs(self:oldestFirst()) do
+    if now - task.since >= task.due then
+      task.due = now - task.since + REMINDER
+      self.pending[#self.pending + 1] = self:row(
+        task.event,
+        self:action(task.event).doing,
+        "dim",
+        now - task.since
+      ) .. "\n"
+    end
+  end
+end
+
+function Progress:block(now, rows)
+  local lines, tasks = {}, self:oldestFirst()
+  for index = 1, math.min(#tasks, LIVE_ROWS, rows - 3) do
+    local task = tasks[index]
+    lines[index] = self:row(task.event, self:action(task.event).doing, "cyan", now - task.since)
+  end
+  local status = "Reading Azure"
+  if self.total then
+    status = ("%d of %d done, %d under way"):format(
+      self.finished,
+      math.max(self.total, self.finished + #tasks),
+      #tasks
+    )
+  end
+  lines[#lines + 1] = text.paint(self.style, "bold", ("%s, %s"):format(status, duration(now - self.began)))
+  return lines
+end
+
+-- Replace the block on the screen by the pending lines and a new block, in one write.
+function Progress:flush(block)
+  local erase = self.drawn > 0 and ("\r\27[%dA\27[J"):format(self.drawn) or ""
+  -- Wrapping is switched off for the block, since wide characters make a row longer than it counts.
+  local drawn = #block > 0 and "\27[?7l" .. table.concat(block, "\n") .. "\n\27[?7h" or ""
+  io.stderr:write(erase .. table.concat(self.pending) .. drawn)
+  self.pending, self.drawn = {}, #block
+end
+
+---Bring the screen up to date. It is the run's `interrupt` function, so it is called many times a second.
+---@return boolean interrupted
+function Progress:tick()
+  local now, interrupted = terminal.now(), terminal.interrupted()
+  if interrupted and not self.stopping then
+    self.stopping, self.flushed = true, 0
+    local notice = "Stopping: nothing new is started, and the state is saved. Ctrl-C again exits at once."
+    self.pending[#self.pending + 1] = text.paint(self.style, "yellow", notice) .. "\n"
+  end
+  if now - self.flushed >= FRAME then
+    local columns, rows = terminal.size(io.stderr)
+    self.flushed, self.style.width = now, columns
+    if not self.live then
+      self:remind(now)
+    end
+    self:flush(self.live and self:block(now, rows or 24) or {})
+  end
+  return interrupted
+end
+
+---Write what is pending and take the block off the screen, so that something else can be written.
+function Progress:clear()
+  self:flush {}
+end
+
+Progress.__close = Progress.clear
+
+---@param quiet? boolean # show nothing but an interruption
+---@return azure.cli.Progress
+return function(quiet)
+  local now = terminal.now()
+  return setmetatable({
+    quiet = quiet or false,
+    live = not quiet and console.isLive(io.stderr),
+    style = console.style(io.stderr),
+    widths = render.columns {},
+    pending = {},
+    running = {},
+    kinds = {},
+    began = now,
+    flushed = now,
+    drawn = 0,
+    started = 0,
+    finished = 0,
+  }, Progress)
+end

@@ -1,0 +1,38 @@
+-- Writes a plan or a run's result to standard output, as text or as JSON.
+local azure = require "azure"
+local console = require "azure.cli.console"
+local render = require "azure.render"
+
+local report = {}
+
+---@param parser table
+function report.describe(parser)
+  parser:flag("-v --verbose", "Also show ids, unchanged resources and what each new one declares.")
+end
+
+---@param args table
+---@return azure.Style
+function report.style(args)
+  local style = console.style()
+  style.verbose = args.verbose
+  return style
+end
+
+---@param plan azure.Plan
+---@param args table
+function report.plan(plan, args)
+  if args.json then
+    console.json {
+      stack = plan.stack,
+      applied = plan.applied,
+      summary = plan.summary,
+      steps = azure.array(plan.steps),
+      warnings = azure.array(plan.warnings),
+      outputs = azure.object(plan.outputs or {}),
+    }
+  else
+    console.write(render.plan(plan, report.style(args)) .. "\n")
+  end
+end
+
+return report

@@ -1,0 +1,187 @@
+-- What every view of a plan says about one step, as harmless plain text.
+local core = require "azure.core"
+local text = require "azure.render.text"
+
+local step = {}
+
+---@class azure.Action
+---@field sign string
+---@field word string # in a plan
+---@field doing string
+---@field done string
+---@field color string
+---@field destructive? boolean
+
+---@type table<string, azure.Action>
+step.ACTIONS = {
+  same = { sign = "=", word = "keep", doing = "checking", done = "kept", color = "dim" },
+  import = { sign = "<", word = "import", doing = "importing", done = "imported", color = "cyan" },
+  create = { sign = "+", word = "create", doing = "creating", done = "created", color = "green" },
+  update = { sign = "~", word = "update", doing = "updating", done = "updated", color = "yellow" },
+  forget = { sign = "/", word = "forget", doing = "forgetting", done = "forgotten", color = "cyan" },
+  replace = {
+    sign = "!",
+    word = "REPLACE",
+    doing = "replacing",
+    done = "replaced",
+    color = "alarm",
+    destructive = true,
+  },
+  delete = {
+    sign = "-",
+    word = "DELETE",
+    doing = "deleting",
+    done = "deleted",
+    color = "alarm",
+    destructive = true,
+  },
+  drifted = { sign = "~", word = "changed", doing = "reading", done = "changed", color = "yellow" },
+  gone = { sign = "-", word = "gone", doing = "reading", done = "gone", color = "red" },
+}
+
+-- Destructive steps come last, where a long plan does not scroll them away from the question.
+local ORDER = { "same", "import", "create", "update", "drifted", "forget", "gone", "replace", "delete" }
+
+local AFTER_REFRESH = { update = "drifted", replace = "drifted", delete = "gone", create = "gone" }
+
+---@param plan azure.Plan
+---@param item azure.Step
+---@return string # a key of ACTIONS
+function step.kind(plan, item)
+  if plan.operation == "refresh" then
+    return AFTER_REFRESH[item.op] or item.op
+  elseif item.op == "delete" and item.retained then
+    return "forget"
+  end
+  return item.op == "same" and item.import and "import" or item.op
+end
+
+---The steps worth showing, grouped by kind, in the order to show them.
+---@param plan azure.Plan
+---@param all? boolean # include those about which there is nothing to say
+---@return { kind: string, action: azure.Action, steps: azure.Step[] }[]
+function step.groups(plan, all)
+  local byKind, groups = {}, {}
+  for _, item in ipairs(plan.steps) do
+    local kind = step.kind(plan, item)
+    if all or kind ~= "same" or item.previousName or item.note or item.recheck then
+      byKind[kind] = byKind[kind] or {}
+      table.insert(byKind[kind], item)
+    end
+  end
+  for _, kind in ipairs(ORDER) do
+    groups[#groups + 1] = byKind[kind] and { kind = kind, action = step.ACTIONS[kind], steps = byKind[kind] }
+  end
+  return groups
+end
+
+---The resource group that an id lies in, or is.
+---@param id? string
+---@return string?
+function step.group(id)
+  return id and id:match("^/[^/]+/[^/]+/[Rr]esource[Gg]roups/([^/]+)")
+end
+
+local MARKERS = { ["[secret]"] = true, ["[unknown]"] = true }
+
+---@param value any
+---@return string
+function step.value(value)
+  if value == nil then
+    return "(none)"
+  end
+  return MARKERS[value] and value or text.line(core.encode(value) or value)
+end
+
+---@param map table<string, any>
+---@return string[]
+function step.sortedKeys(map)
+  local keys = {}
+  for key in pairs(map) do
+    keys[#keys + 1] = key
+  end
+  table.sort(keys)
+  return keys
+end
+
+local function flatten(value, path, lines)
+  if type(value) ~= "table" or next(value) == nil or value[1] ~= nil and type(value[1]) ~= "table" then
+    lines[#lines + 1] = text.line(path) .. " = " .. step.value(value)
+  else
+    for _, key in ipairs(step.sortedKeys(value)) do
+      local suffix = math.type(key) and ("[%d]"):format(key - 1) or (path == "" and "" or ".") .. key
+      flatten(value[key], path .. suffix, lines)
+    end
+  end
+  return lines
+end
+
+---A body as `path = value` lines.
+---@param body? table
+---@return string[]
+function step.settings(body)
+  return body and next(body) and flatten(body, "", {}) or {}
+end
+
+---Everything to be said about a step besides its changes.
+---@param item azure.Step
+---@return string[]
+function step.remarks(item)
+  local remarks = {}
+  local function add(condition, remark)
+    remarks[#remarks + 1] = condition and text.line(remark:format(condition)) or nil
+  end
+  add(item.reason, "reason: %s")
+  add(item.previousName, "was named %s")
+  add(item.import and item.op ~= "same", "exists already, and is taken over")
+  add(item.retained, "stays in Azure")
+  add(item.op == "replace" and item.deleteFirst, "is deleted first, then created again")
+  add(item.previousId ~= item.id and item.previousId, "replaces %s")
+  for _, id in ipairs(item.takes or {}) do
+    add(id, "also deletes %s")
+  end
+  add(item.recheck, "is compared again once what it depends on is written")
+  add(item.note, "%s")
+  return remarks
+end
+
+---@param plan azure.Plan
+---@return string # "2 to create, 1 to delete, 4 unchanged", or the same in the past tense
+function step.totals(plan)
+  local parts, unchanged = {}, ""
+  for _, group in ipairs(step.groups(plan, true)) do
+    if group.kind == "same" then
+      unchanged = ("%d unchanged"):format(#group.steps)
+    else
+      local verb = plan.applied and group.action.done or "to " .. group.action.word:lower()
+      parts[#parts + 1] = #group.steps .. " " .. verb
+    end
+  end
+  parts[1] = parts[1] or "no changes"
+  parts[#parts + 1] = unchanged ~= "" and unchanged or nil
+  return table.concat(parts, ", ")
+end
+
+---@param plan azure.Plan
+---@return string? # a warning, if the plan deletes anything from Azure
+function step.danger(plan)
+  local count = 0
+  local seen = {}
+  local function add(key)
+    count, seen[key] = count + (seen[key] and 0 or 1), true
+  end
+  for _, item in ipairs(plan.steps) do
+    if step.ACTIONS[step.kind(plan, item)].destructive and not item.retained then
+      add((item.previousId or item.id or item.name):lower())
+      for _, id in ipairs(item.takes or {}) do
+        add(id:lower())
+      end
+    end
+  end
+  return count > 0
+      and not plan.applied
+      and ("This DELETES %s from Azure."):format(text.count(count, "resource"))
+    or nil
+end
+
+return step
