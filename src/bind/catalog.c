@@ -1,3 +1,170 @@
-#include "bind/bind.h"
+/* The catalog of a Lua state, and what lua/azure/catalog/ needs to read and to write catalogs. */
+#include "bind/catalog.h"
+#include "core/catalog/archive.h"
+#include "core/support/text.h"
 
-void bind_catalog_open(lua_State *L) { (void)L; }
+#define CATALOG_TYPE "azure.Catalog"
+#define SHARED_KEY "azure.catalog.shared"
+
+enum { MAX_FILES = 8 };
+
+struct catalog_box {
+  struct az_catalog *catalog; /* NULL until first used */
+  bool closed;
+};
+
+static int catalog_gc(lua_State *L) {
+  struct catalog_box *box = luaL_checkudata(L, 1, CATALOG_TYPE);
+  az_catalog_close(box->catalog);
+  *box = (struct catalog_box){.closed = true};
+  return 0;
+}
+
+static void push_module(lua_State *L, const char *name) {
+  if (lua_getglobal(L, "require") != LUA_TFUNCTION) bind_raise(L, "loading %s needs the global require", name);
+  lua_pushstring(L, name);
+  lua_call(L, 1, 1);
+}
+
+/* Opens the files that the table on top of the stack lists, and pops it. */
+static bool open_files(lua_State *L, struct catalog_box *box, struct az_error *err) {
+  int top = lua_gettop(L);
+  const json_t *files = bind_to_json(L, top, "files", BIND_PLAIN);
+  push_module(L, "azure.rules");
+  const json_t *rules = bind_to_json(L, lua_gettop(L), "rules", BIND_PLAIN);
+  const char *paths[MAX_FILES];
+  size_t count = json_array_size(files);
+  bool valid = count > 0 && count <= MAX_FILES;
+  for (size_t i = 0; valid && i < count; i++) {
+    paths[i] = json_string_value(json_array_get(files, i));
+    valid = paths[i] != NULL;
+  }
+  if (!valid) bind_raise(L, "expected a list of 1 to %d catalog files", MAX_FILES);
+  if (!box->catalog) box->catalog = az_catalog_open(paths, count, rules, err); /* Lua may have re-entered */
+  lua_settop(L, top - 1);
+  return box->catalog != NULL;
+}
+
+static bool ensure_open(lua_State *L, struct catalog_box *box, struct az_error *err) {
+  if (box->catalog) return true;
+  if (box->closed) bind_raise(L, "the catalog is closed");
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  push_module(L, "azure.paths");
+  lua_getfield(L, -1, "catalogs");
+  lua_remove(L, -2);
+  lua_call(L, 0, 1);
+  return open_files(L, box, err);
+}
+
+struct az_catalog *bind_catalog(lua_State *L) {
+  lua_getfield(L, LUA_REGISTRYINDEX, SHARED_KEY);
+  struct catalog_box *box = lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  struct az_error err;
+  if (ensure_open(L, box, &err)) return box->catalog;
+  bind_push_error(L, &err, NULL);
+  lua_error(L);
+  return NULL;
+}
+
+/* The catalog that a method is called on; NULL if it cannot be opened. */
+static struct az_catalog *check_catalog(lua_State *L, struct az_error *err) {
+  struct catalog_box *box = luaL_checkudata(L, 1, CATALOG_TYPE);
+  return ensure_open(L, box, err) ? box->catalog : NULL;
+}
+
+static int catalog_type(lua_State *L) {
+  const char *name = bind_check_text(L, 2, "the type");
+  const char *version = lua_isnoneornil(L, 3) ? NULL : bind_check_text(L, 3, "the API version");
+  bool described = lua_toboolean(L, 4);
+  struct az_error err;
+  struct az_catalog *catalog = check_catalog(L, &err);
+  const struct az_type *type = catalog ? az_catalog_type(catalog, name, version, &err) : NULL;
+  if (type && bind_push_type(L, type, described, &err)) return 1;
+  lua_pushnil(L); /* a tool's user typed the name, so even AZ_USAGE is not the caller's bug */
+  bind_push_error(L, &err, NULL);
+  return 2;
+}
+
+static int push_names(lua_State *L, json_t *(*list)(struct az_catalog *, const char *, struct az_error *),
+                      const char *name) {
+  struct az_error err;
+  struct az_catalog *catalog = check_catalog(L, &err);
+  json_t **names = bind_new_slot(L);
+  *names = catalog ? list(catalog, name, &err) : NULL;
+  if (!*names) return bind_failure(L, &err, NULL);
+  bind_push_json(L, *names);
+  return 1;
+}
+
+static json_t *list_namespaces(struct az_catalog *catalog, const char *unused, struct az_error *err) {
+  (void)unused;
+  return az_catalog_namespaces(catalog, err);
+}
+
+static int catalog_versions(lua_State *L) {
+  return push_names(L, az_catalog_versions, bind_check_text(L, 2, "the type"));
+}
+
+static int catalog_types(lua_State *L) {
+  return push_names(L, az_catalog_types, bind_check_text(L, 2, "the namespace"));
+}
+
+static int catalog_namespaces(lua_State *L) { return push_names(L, list_namespaces, NULL); }
+
+static int catalog_directory(lua_State *L) {
+  struct az_error err;
+  struct az_catalog *catalog = check_catalog(L, &err);
+  if (!catalog) return bind_failure(L, &err, NULL);
+  bind_push_json(L, az_catalog_directory(catalog));
+  return 1;
+}
+
+static int core_open_catalog(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  struct catalog_box *box = bind_new_box(L, CATALOG_TYPE, sizeof(*box), 0);
+  struct az_error err;
+  lua_pushvalue(L, 1);
+  return open_files(L, box, &err) ? 1 : bind_failure(L, &err, NULL);
+}
+
+static int core_compress(lua_State *L) {
+  size_t size;
+  const char *text = luaL_checklstring(L, 1, &size);
+  int level = (int)luaL_checkinteger(L, 2);
+  struct az_buf *frame = bind_new_buffer(L);
+  struct az_error err;
+  if (!az_archive_compress(text, size, level, frame, &err)) return bind_raise(L, "%s", err.message);
+  lua_pushlstring(L, frame->data, frame->size);
+  return 1;
+}
+
+static int core_suggest(lua_State *L) {
+  struct az_suggestion suggestion = {.word = luaL_checkstring(L, 1)};
+  luaL_checktype(L, 2, LUA_TTABLE);
+  for (lua_Integer i = 1; lua_rawgeti(L, 2, i) == LUA_TSTRING; i++) {
+    az_suggestion_offer(&suggestion, lua_tostring(L, -1)); /* the table keeps the string alive */
+    lua_pop(L, 1);
+  }
+  lua_pushstring(L, suggestion.best);
+  return 1;
+}
+
+void bind_catalog_open(lua_State *L) {
+  static const luaL_Reg metamethods[] = {{"__gc", catalog_gc}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"type", catalog_type}, {"versions", catalog_versions},
+                                     {"types", catalog_types}, {"namespaces", catalog_namespaces},
+                                     {"directory", catalog_directory}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"openCatalog", core_open_catalog}, {"compress", core_compress}, {"suggest", core_suggest}, {NULL, NULL}};
+  bind_define_type(L, CATALOG_TYPE, metamethods, methods);
+  luaL_setfuncs(L, functions, 0);
+  /* Made now and opened later, so that it is finalized after everything that borrows its types. */
+  if (lua_getfield(L, LUA_REGISTRYINDEX, SHARED_KEY) == LUA_TNIL) {
+    lua_pop(L, 1);
+    bind_new_box(L, CATALOG_TYPE, sizeof(struct catalog_box), 0);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, LUA_REGISTRYINDEX, SHARED_KEY);
+  }
+  lua_setfield(L, -2, "catalog");
+}

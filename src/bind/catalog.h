@@ -6,5 +6,7 @@
 
 /* The Lua state's catalog, opened at first use and kept until lua_close. Raises if it cannot be opened. */
 struct az_catalog *bind_catalog(lua_State *L);
+/* catalog_type.c: pushes the type as Lua tables, with Microsoft's descriptions if `described`. */
+bool bind_push_type(lua_State *L, const struct az_type *type, bool described, struct az_error *err);
 
 #endif

@@ -40,6 +40,8 @@ struct az_schema {
   /* ENUM: the values (no schema). VARIANTS: discriminator value and OBJECT. UNION: the schemas (no name). */
   const struct az_property *choices;
   size_t choice_count;
+  const char *name;           /* OBJECT, VARIANTS: what Microsoft calls it, or NULL */
+  const struct az_node *node; /* the catalog's own */
 };
 
 enum az_scope {
@@ -80,14 +82,21 @@ struct az_catalog *az_catalog_open(const char *const paths[], size_t path_count,
 void az_catalog_close(struct az_catalog *catalog);
 
 /* Names ignore case. A NULL `api_version` asks for the curated default, else the newest stable, else the
- * newest preview; for a type that the catalog lacks, that is AZ_USAGE with a suggestion. */
+ * newest preview, among the versions that can be written if there are any; for a type that the catalog
+ * lacks, that is AZ_USAGE with a suggestion. So is a name or a version of the wrong form. */
 const struct az_type *az_catalog_type(struct az_catalog *catalog, const char *name, const char *api_version,
                                       struct az_error *err);
 /* A new array of the type's API versions, oldest first; empty for an unknown type. */
 json_t *az_catalog_versions(struct az_catalog *catalog, const char *name, struct az_error *err);
 /* A new array of the names of a namespace's types; empty for an unknown namespace. */
 json_t *az_catalog_types(struct az_catalog *catalog, const char *namespace_name, struct az_error *err);
+/* A new array of the names of all namespaces. */
+json_t *az_catalog_namespaces(struct az_catalog *catalog, struct az_error *err);
+/* What the preferred file says of itself (archive.h). */
+const json_t *az_catalog_directory(const struct az_catalog *catalog);
 
+/* Sets `out` to an object from property names to Microsoft's descriptions; NULL if the catalog has none. */
+bool az_schema_descriptions(const struct az_schema *schema, const json_t **out, struct az_error *err);
 /* The property of an OBJECT, or a common one of VARIANTS: exact name first, then ignoring case. */
 const struct az_property *az_schema_property(const struct az_schema *schema, const char *name);
 /* The OBJECT that the discriminator in `value` selects from VARIANTS, or NULL. */

@@ -1,0 +1,131 @@
+-- Compiles Microsoft's published types (Azure/bicep-types-az) into one catalog file, whose format
+-- src/core/catalog/archive.h describes. The same input and zstd give the same bytes.
+local cjson = require "cjson"
+local core = require "azure.core"
+local lfs = require "lfs"
+local new_section = require "azure.catalog.section"
+local shapes = require "azure.catalog.shapes"
+local sorted = require "azure.catalog.sorted"
+
+local compiler = {}
+
+local FORMAT = 1
+local BLOCK_LINES = 512
+local MAX_FILE_BYTES = 64 << 20
+
+---@class azure.catalog.CompileOptions
+---@field source table<string, string> # where the data came from; `azlua catalog info` shows it
+---@field descriptions? boolean
+---@field level? integer # of zstd
+---@field file? string # the name of the files to read; "types.json" unless given
+---@field unpack? fun(bytes: string): string # from such a file to its JSON text
+---@field progress? fun(done: integer, total: integer)
+
+---Links are not followed: they could lead round in a circle, or out of a repository that is not ours.
+local function find_files(directory, name, found)
+  for entry in lfs.dir(directory) do
+    local path = directory .. "/" .. entry
+    local mode = entry:sub(1, 1) ~= "." and lfs.symlinkattributes(path, "mode")
+    if mode == "directory" then
+      find_files(path, name, found)
+    elseif mode == "file" and entry == name then
+      found[#found + 1] = { path = path, version = directory:match "[^/]*$" }
+    end
+  end
+  return found
+end
+
+---The newest API version first, for its letter case and descriptions; then by path, as Microsoft's index
+---settles a version that is defined twice.
+local function comes_first(a, b)
+  if a.version ~= b.version then
+    return a.version > b.version
+  end
+  return a.path < b.path
+end
+
+local function read_definitions(path, unpack)
+  local file <close> = assert(io.open(path, "rb"))
+  if file:seek "end" > MAX_FILE_BYTES then
+    error(("it is larger than %d MB"):format(MAX_FILE_BYTES >> 20), 0)
+  end
+  file:seek "set"
+  local bytes = assert(file:read "a")
+  local text = unpack and unpack(bytes) or bytes
+  if not utf8.len(text) then
+    error("it is not UTF-8", 0)
+  end
+  return shapes.read(cjson.decode(text))
+end
+
+---@param sections table<string, azure.catalog.Section>
+---@param options azure.catalog.CompileOptions
+local function add_file(sections, path, options)
+  local by_namespace = {}
+  for _, definition in ipairs(read_definitions(path, options.unpack)) do
+    local namespace = definition.name:match "^[^/]+"
+    local key = namespace:lower()
+    sections[key] = sections[key] or new_section(namespace, options.descriptions == true)
+    by_namespace[key] = by_namespace[key] or {}
+    table.insert(by_namespace[key], definition)
+  end
+  for key, definitions in pairs(by_namespace) do
+    sections[key]:add(definitions)
+  end
+end
+
+---@param sections table<string, azure.catalog.Section>
+---@param options azure.catalog.CompileOptions
+local function assemble(sections, options)
+  local frames, size = {}, 0
+  local function add_blocks(lines)
+    local bounds = { size }
+    for first = 1, #lines, BLOCK_LINES do
+      local text = table.concat(lines, "\n", first, math.min(first + BLOCK_LINES - 1, #lines)) .. "\n"
+      frames[#frames + 1] = core.compress(text, options.level or 9)
+      size = size + #frames[#frames]
+      bounds[#bounds + 1] = size
+    end
+    return bounds
+  end
+
+  local directory = { source = options.source, types = 0, versions = 0, namespaces = {} }
+  for _, section in sorted(sections) do
+    local lines, notes, types, versions = section:finish()
+    directory.namespaces[section.name] = { add_blocks(lines), notes and add_blocks(notes) }
+    directory.types, directory.versions = directory.types + types, directory.versions + versions
+  end
+  directory.size, directory.descriptions = size, options.descriptions == true
+  local head = core.compress(core.encode(directory), options.level or 9)
+  return ("azlua-catalog %d\n"):format(FORMAT) .. string.pack("<s4", head) .. table.concat(frames)
+end
+
+---@param directory string # holds the files of types at any depth
+---@param options azure.catalog.CompileOptions
+---@return string? bytes # the catalog file; nil on failure
+---@return string? problem
+function compiler.compile(directory, options)
+  local name = options.file or "types.json"
+  local listed, files = pcall(find_files, directory, name, {})
+  if not listed then
+    return nil, (tostring(files):gsub("^.-%.lua:%d+: ", ""))
+  end
+  table.sort(files, comes_first)
+  local sections = {}
+  for index, file in ipairs(files) do
+    local added, problem = pcall(add_file, sections, file.path, options)
+    if not added then
+      local cause = tostring(problem):gsub("^.-%.lua:%d+: ", "")
+      return nil, ("%s is not valid type data: %s"):format(file.path:sub(#directory + 2), cause)
+    end
+    if options.progress then
+      options.progress(index, #files)
+    end
+  end
+  if not next(sections) then
+    return nil, ("no %s file there defines a resource type"):format(name)
+  end
+  return assemble(sections, options)
+end
+
+return compiler

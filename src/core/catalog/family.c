@@ -1,0 +1,147 @@
+#include "core/catalog/family.h"
+#include "core/catalog/derive.h"
+#include "core/catalog/node.h"
+#include "core/catalog/version.h"
+#include "core/support/text.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { READABLE, WRITABLE, BODY, NAME_RULE, FIRST_ACTION };
+
+const struct az_edition *az_family_edition(const struct az_family *family, const char *version) {
+  for (size_t i = 0; i < family->count; i++)
+    if (az_text_same(family->editions[i].version, version)) return &family->editions[i];
+  return NULL;
+}
+
+static bool make_room(struct az_family *family, size_t more, struct az_error *err) {
+  struct az_edition *editions = realloc(family->editions, (family->count + more + 1) * sizeof(*editions));
+  if (editions) family->editions = editions;
+  return editions || az_fail_memory(err);
+}
+
+static bool add_published(struct az_family *family, struct az_archive *archive, const char *name,
+                          struct az_error *err) {
+  char namespace_name[AZ_MAX_TYPE_LENGTH + 1];
+  snprintf(namespace_name, sizeof(namespace_name), "%.*s", (int)strcspn(name, "/"), name);
+  struct az_section *section;
+  if (!az_archive_section(archive, namespace_name, &section, err)) return false;
+  const char *key = section ? az_json_key(section->index, name) : NULL;
+  if (!key) return true;
+
+  json_int_t number = json_integer_value(json_object_get(section->index, key));
+  const struct az_line *line = az_archive_line(archive, &section->lines, number, err);
+  if (!line || !make_room(family, json_object_size(line->value), err)) return false;
+  AZ_EACH_MEMBER(line->value, version, fields) {
+    if (!az_version_valid(version) || json_array_size(fields) < FIRST_ACTION) return az_archive_damaged(archive, err);
+    if (!az_family_edition(family, version))
+      family->editions[family->count++] = (struct az_edition){version, section, fields, NULL};
+  }
+  /* The last file is the bundled one: its spelling wins, so that an update does not respell ids. */
+  if (family->count > 0) family->name = key;
+  return true;
+}
+
+/* A curated version may derive from another, in any order; one whose base is missing is left out. */
+static bool add_curated(struct az_family *family, struct az_error *err) {
+  const json_t *curated = json_object_get(family->rules, "versions");
+  if (!make_room(family, json_object_size(curated), err)) return false;
+  for (size_t before = 0; before != family->count;) {
+    before = family->count;
+    AZ_EACH_MEMBER(curated, version, rule) {
+      const struct az_edition *base = az_family_edition(family, az_json_text(rule, "like"));
+      if (base && az_version_valid(version) && !az_family_edition(family, version))
+        family->editions[family->count++] = (struct az_edition){version, base->section, base->fields, rule};
+    }
+  }
+  return true;
+}
+
+static int by_age(const void *a, const void *b) {
+  return az_version_compare(((const struct az_edition *)a)->version, ((const struct az_edition *)b)->version);
+}
+
+bool az_family_find(struct az_catalog *catalog, const char *name, struct az_family *out, struct az_error *err) {
+  *out = (struct az_family){.rules = az_json_member(catalog->rules, name)};
+  for (size_t i = 0; i < catalog->archive_count; i++)
+    if (!add_published(out, &catalog->archives[i], name, err)) return false;
+  if (!add_curated(out, err)) return false;
+  qsort(out->editions, out->count, sizeof(*out->editions), by_age);
+  return true;
+}
+
+void az_family_free(struct az_family *family) {
+  free(family->editions);
+  *family = (struct az_family){0};
+}
+
+const struct az_edition *az_family_nearest(const struct az_family *family, const char *version) {
+  const struct az_edition *best = az_family_edition(family, version);
+  if (best) return best;
+  best = family->editions;
+  for (size_t i = 1; i < family->count; i++)
+    if (az_version_nearer(version, family->editions[i].version, best->version)) best = &family->editions[i];
+  return best;
+}
+
+unsigned az_edition_writable_scopes(const struct az_edition *edition) {
+  return json_integer_value(json_array_get(edition->fields, WRITABLE)) & AZ_SCOPE_ALL;
+}
+
+/* A version that can be written beats one that cannot, since most callers mean to write. */
+static int merit(const struct az_edition *edition) {
+  return (az_edition_writable_scopes(edition) ? 2 : 0) + az_version_stable(edition->version);
+}
+
+const char *az_family_default(const struct az_family *family) {
+  const char *curated = az_json_text(family->rules, "defaultVersion");
+  if (curated && az_version_valid(curated)) return curated;
+  const struct az_edition *best = family->editions;
+  for (size_t i = 1; i < family->count; i++)
+    if (merit(&family->editions[i]) >= merit(best)) best = &family->editions[i];
+  return best->version;
+}
+
+static const struct az_schema *load_body(const struct az_family *family, const struct az_edition *edition,
+                                         struct az_error *err) {
+  struct az_archive *archive = edition->section->archive;
+  if (edition->rule) {
+    const struct az_schema *base =
+        load_body(family, az_family_edition(family, az_json_text(edition->rule, "like")), err);
+    return base ? az_derive(base, edition->rule, archive->pool, err) : NULL;
+  }
+  const struct az_schema *body = az_node_load(edition->section, json_array_get(edition->fields, BODY), err);
+  if (!body || body->kind == AZ_SCHEMA_OBJECT || body->kind == AZ_SCHEMA_VARIANTS) return body;
+  return az_archive_damaged(archive, err), NULL;
+}
+
+static bool load_action(struct az_section *section, const json_t *fields, struct az_action *action,
+                        struct az_error *err) {
+  action->name = json_string_value(json_array_get(fields, 0));
+  if (!action->name) return az_archive_damaged(section->archive, err);
+  if (json_integer_value(json_array_get(fields, 1)) != 0) {
+    action->input = az_node_load(section, json_array_get(fields, 1), err);
+    if (!action->input) return false;
+  }
+  action->output = az_node_load(section, json_array_get(fields, 2), err);
+  return action->output != NULL;
+}
+
+bool az_edition_load(const struct az_family *family, const struct az_edition *edition, struct az_type *type,
+                     struct az_error *err) {
+  struct az_section *section = edition->section;
+  type->schema_version = edition->version;
+  type->readable_scopes = json_integer_value(json_array_get(edition->fields, READABLE)) & AZ_SCOPE_ALL;
+  type->writable_scopes = az_edition_writable_scopes(edition);
+  type->body = load_body(family, edition, err);
+  type->name_rule = type->body ? az_node_load(section, json_array_get(edition->fields, NAME_RULE), err) : NULL;
+  if (!type->name_rule) return false;
+
+  type->action_count = json_array_size(edition->fields) - FIRST_ACTION;
+  struct az_action *actions = az_pool_alloc(section->archive->pool, type->action_count, sizeof(*actions), err);
+  for (size_t i = 0; actions && i < type->action_count; i++)
+    if (!load_action(section, json_array_get(edition->fields, FIRST_ACTION + i), &actions[i], err)) return false;
+  type->actions = actions;
+  return actions != NULL;
+}

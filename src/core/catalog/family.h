@@ -1,0 +1,48 @@
+/* A type in all its API versions: those of every catalog file, and the curated ones. */
+#ifndef AZ_FAMILY_H
+#define AZ_FAMILY_H
+
+#include "core/catalog/archive.h"
+#include "core/catalog/catalog.h"
+
+enum { AZ_MAX_TYPE_LENGTH = 400 };
+
+struct az_catalog {
+  struct az_pool pool;
+  struct az_archive *archives;
+  size_t archive_count;
+  json_t *rules;
+  void *types; /* a tsearch tree of the answers given so far */
+};
+
+struct az_edition {
+  const char *version;
+  struct az_section *section; /* these two are of the published version that a curated one derives from */
+  const json_t *fields;
+  const json_t *rule; /* azure.VersionRule; NULL for a published version */
+};
+
+struct az_family {
+  const char *name; /* in the catalog's letter case; NULL if no file has the type */
+  const json_t *rules;
+  struct az_edition *editions; /* oldest first */
+  size_t count;
+};
+
+/* Free the family even if finding fails. */
+bool az_family_find(struct az_catalog *catalog, const char *name, struct az_family *out, struct az_error *err);
+void az_family_free(struct az_family *family);
+#define AZ_AUTO_FAMILY __attribute__((cleanup(az_family_free))) struct az_family
+
+/* NULL if the family lacks that very version. */
+const struct az_edition *az_family_edition(const struct az_family *family, const char *version);
+/* These two need a family that is not empty. */
+const struct az_edition *az_family_nearest(const struct az_family *family, const char *version);
+const char *az_family_default(const struct az_family *family);
+
+unsigned az_edition_writable_scopes(const struct az_edition *edition);
+/* Fills in the scopes, schemas and actions of `type`. */
+bool az_edition_load(const struct az_family *family, const struct az_edition *edition, struct az_type *type,
+                     struct az_error *err);
+
+#endif
