@@ -4,9 +4,6 @@ local _, here = ...
 local paths = {}
 
 local library = (here or debug.getinfo(1, "S").source:sub(2)):match "^(.*)/" or "."
-if library:sub(1, 1) ~= "/" then -- the host may change its directory before the catalog is first needed
-  library = require("lfs").currentdir() .. "/" .. library
-end
 
 local function absolute_variable(name)
   local value = os.getenv(name)

@@ -21,7 +21,8 @@ static int catalog_gc(lua_State *L) {
 }
 
 static void push_module(lua_State *L, const char *name) {
-  if (lua_getglobal(L, "require") != LUA_TFUNCTION) bind_raise(L, "loading %s needs the global require", name);
+  if (lua_getglobal(L, "require") != LUA_TFUNCTION)
+    bind_raise(L, "loading %s needs the global require", name);
   lua_pushstring(L, name);
   lua_call(L, 1, 1);
 }
@@ -152,11 +153,13 @@ static int core_suggest(lua_State *L) {
 
 void bind_catalog_open(lua_State *L) {
   static const luaL_Reg metamethods[] = {{"__gc", catalog_gc}, {NULL, NULL}};
-  static const luaL_Reg methods[] = {{"type", catalog_type}, {"versions", catalog_versions},
-                                     {"types", catalog_types}, {"namespaces", catalog_namespaces},
+  static const luaL_Reg methods[] = {{"type", catalog_type},           {"versions", catalog_versions},
+                                     {"types", catalog_types},         {"namespaces", catalog_namespaces},
                                      {"directory", catalog_directory}, {NULL, NULL}};
-  static const luaL_Reg functions[] = {
-      {"openCatalog", core_open_catalog}, {"compress", core_compress}, {"suggest", core_suggest}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"openCatalog", core_open_catalog},
+                                       {"compress", core_compress},
+                                       {"suggest", core_suggest},
+                                       {NULL, NULL}};
   bind_define_type(L, CATALOG_TYPE, metamethods, methods);
   luaL_setfuncs(L, functions, 0);
   /* Made now and opened later, so that it is finalized after everything that borrows its types. */

@@ -24,7 +24,8 @@ static void set_limit(lua_State *L, const char *key, bool present, long long lim
   lua_setfield(L, -2, key);
 }
 
-static void set_schema(lua_State *L, const struct showing *showing, const char *key, const struct az_schema *schema) {
+static void set_schema(lua_State *L, const struct showing *showing, const char *key,
+                       const struct az_schema *schema) {
   if (!schema) return;
   if (lua_rawgetp(L, showing->tables, schema) == LUA_TNIL) {
     lua_pop(L, 1);
@@ -47,7 +48,8 @@ static void set_members(lua_State *L, const struct showing *showing, const char 
     set_flag(L, "required", members[i].flags & AZ_REQUIRED);
     set_flag(L, "readOnly", members[i].flags & AZ_READ_ONLY);
     set_flag(L, "writeOnly", members[i].flags & AZ_WRITE_ONLY);
-    if (descriptions) set_text(L, "description", json_string_value(json_object_get(descriptions, members[i].name)));
+    if (descriptions)
+      set_text(L, "description", json_string_value(json_object_get(descriptions, members[i].name)));
     lua_rawseti(L, -2, (lua_Integer)i + 1);
   }
   lua_setfield(L, -2, key);
@@ -55,7 +57,8 @@ static void set_members(lua_State *L, const struct showing *showing, const char 
 
 static bool fill_schema(lua_State *L, const struct showing *showing, const struct az_schema *schema,
                         struct az_error *err) {
-  static const char *const kinds[] = {"any", "boolean", "integer", "string", "enum", "array", "object", "variants", "union"};
+  static const char *const kinds[] = {"any",   "boolean", "integer",  "string", "enum",
+                                      "array", "object",  "variants", "union"};
   const json_t *descriptions = NULL;
   if (showing->described && !az_schema_descriptions(schema, &descriptions, err)) return false;
   lua_rawgetp(L, showing->tables, schema);
@@ -78,7 +81,8 @@ static bool fill_schema(lua_State *L, const struct showing *showing, const struc
 static void set_scopes(lua_State *L, const char *key, unsigned scopes) {
   static const char *const names[] = {"tenant", "managementGroup", "subscription", "group", "extension"};
   lua_newtable(L);
-  for (size_t bit = 0; bit < sizeof(names) / sizeof(*names); bit++) set_flag(L, names[bit], scopes & 1U << bit);
+  for (size_t bit = 0; bit < sizeof(names) / sizeof(*names); bit++)
+    set_flag(L, names[bit], scopes & 1U << bit);
   lua_setfield(L, -2, key);
 }
 

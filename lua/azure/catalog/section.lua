@@ -14,7 +14,8 @@ local Section = {}
 Section.__index = Section
 
 local function quote(text)
-  return (cjson.encode(assert(type(text) == "string" and text, "a name is not a string")):gsub("\\/", "/"))
+  assert(type(text) == "string", "a name is not a string")
+  return cjson.encode(text)
 end
 
 local function encode_members(members, line_of)

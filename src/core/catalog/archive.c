@@ -67,14 +67,17 @@ static bool read_head(struct az_archive *archive, size_t *out_directory_size, st
   long format = strtol(head + strlen(MAGIC), &end, 10);
   if (format <= 0 || *end != '\n') return az_archive_damaged(archive, err);
   if (format != AZ_CATALOG_FORMAT)
-    return az_fail(err, AZ_CATALOG, "the catalog %s has format %ld, and this release reads format %d; " REMEDY,
-                   archive->path, format, AZ_CATALOG_FORMAT);
+    return az_fail(err, AZ_CATALOG,
+                   "the catalog %s has format %ld, and this release reads format %d; " REMEDY, archive->path,
+                   format, AZ_CATALOG_FORMAT);
   *out_directory_size = 0;
-  for (int i = 1; i <= 4; i++) *out_directory_size = *out_directory_size << 8 | (unsigned char)head[HEAD_SIZE - i];
+  for (int i = 1; i <= 4; i++)
+    *out_directory_size = *out_directory_size << 8 | (unsigned char)head[HEAD_SIZE - i];
   return true;
 }
 
-bool az_archive_open(struct az_archive *archive, const char *path, struct az_pool *pool, struct az_error *err) {
+bool az_archive_open(struct az_archive *archive, const char *path, struct az_pool *pool,
+                     struct az_error *err) {
   *archive = (struct az_archive){.pool = pool, .path = az_pool_text(pool, path, err), .descriptor = -1};
   if (!archive->path) return false;
   /* The descriptor stays open, so an update that swaps the file meanwhile does not mix two catalogs. */
@@ -89,7 +92,8 @@ bool az_archive_open(struct az_archive *archive, const char *path, struct az_poo
   if (!archive->directory) return false;
   archive->blocks_offset = HEAD_SIZE + packed_size;
   archive->blocks_size = (size_t)status.st_size - archive->blocks_offset;
-  bool whole = json_integer_value(json_object_get(archive->directory, "size")) == (json_int_t)archive->blocks_size;
+  bool whole =
+      json_integer_value(json_object_get(archive->directory, "size")) == (json_int_t)archive->blocks_size;
   return (whole && json_is_object(json_object_get(archive->directory, "namespaces"))) ||
          az_archive_damaged(archive, err);
 }
@@ -149,7 +153,9 @@ bool az_archive_section(struct az_archive *archive, const char *name, struct az_
   const json_t *entry = json_object_get(namespaces, key);
   struct az_section *section = az_pool_alloc(archive->pool, 1, sizeof(*section), err);
   if (!section) return false;
-  *section = (struct az_section){.next = archive->sections, .archive = archive, .name = key,
+  *section = (struct az_section){.next = archive->sections,
+                                 .archive = archive,
+                                 .name = key,
                                  .lines.bounds = json_array_get(entry, 0),
                                  .descriptions.bounds = json_array_get(entry, 1)};
   const struct az_line *index = az_archive_line(archive, &section->lines, 0, err);
@@ -159,13 +165,15 @@ bool az_archive_section(struct az_archive *archive, const char *name, struct az_
   return true;
 }
 
-bool az_archive_compress(const void *bytes, size_t size, int level, struct az_buf *out, struct az_error *err) {
+bool az_archive_compress(const void *bytes, size_t size, int level, struct az_buf *out,
+                         struct az_error *err) {
   if (size > MAX_FRAME_BYTES)
     return az_fail(err, AZ_LIMIT, "a block of the catalog is larger than %d MB", MAX_FRAME_BYTES >> 20);
   size_t room = ZSTD_compressBound(size);
   AZ_AUTO_TEXT *frame = malloc(room);
   ZSTD_CCtx *context = ZSTD_createCCtx();
-  bool ok = frame && context && !ZSTD_isError(ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level)) &&
+  bool ok = frame && context &&
+            !ZSTD_isError(ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level)) &&
             !ZSTD_isError(ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1));
   size_t packed = ok ? ZSTD_compress2(context, frame, room, bytes, size) : 0;
   ZSTD_freeCCtx(context);

@@ -54,7 +54,8 @@ struct az_line {
 };
 
 /* Close the archive even if opening fails. */
-bool az_archive_open(struct az_archive *archive, const char *path, struct az_pool *pool, struct az_error *err);
+bool az_archive_open(struct az_archive *archive, const char *path, struct az_pool *pool,
+                     struct az_error *err);
 void az_archive_close(struct az_archive *archive);
 /* Sets the error for content that the compiler cannot have written, and gives false. */
 bool az_archive_damaged(const struct az_archive *archive, struct az_error *err);

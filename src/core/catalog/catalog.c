@@ -46,7 +46,7 @@ static bool name_valid(const char *name) {
 }
 
 static void offer_each(struct az_suggestion *suggestion, const json_t *names) {
-  AZ_EACH_ITEM(names, name) az_suggestion_offer(suggestion, json_string_value(name));
+  AZ_EACH_ITEM (names, name) az_suggestion_offer(suggestion, json_string_value(name));
 }
 
 /* Looks among the types of the namespace, or of the one that it is nearest to. */
@@ -57,7 +57,8 @@ static void fail_unknown(struct az_catalog *catalog, const char *name, struct az
   if (!namespaces) return;
   struct az_suggestion near_namespace = {.word = namespace_name}, near_type = {.word = name};
   if (!az_json_lists(namespaces, namespace_name)) offer_each(&near_namespace, namespaces);
-  json_auto_t *types = az_catalog_types(catalog, near_namespace.best ? near_namespace.best : namespace_name, err);
+  json_auto_t *types =
+      az_catalog_types(catalog, near_namespace.best ? near_namespace.best : namespace_name, err);
   if (!types) return;
   offer_each(&near_type, types);
   az_error_set(err, AZ_USAGE,
@@ -74,8 +75,10 @@ static bool describe(struct az_catalog *catalog, const char *name, const char *v
   if (!az_family_find(catalog, name, &family, err)) return false;
   if (!family.name && !version) return fail_unknown(catalog, name, err), false;
 
-  *type = (struct az_type){.readable_scopes = AZ_SCOPE_ALL, .writable_scopes = AZ_SCOPE_ALL,
-                           .body = &anything, .name_rule = &any_name};
+  *type = (struct az_type){.readable_scopes = AZ_SCOPE_ALL,
+                           .writable_scopes = AZ_SCOPE_ALL,
+                           .body = &anything,
+                           .name_rule = &any_name};
   type->name = family.name ? family.name : az_pool_text(&catalog->pool, name, err);
   type->api_version = az_pool_text(&catalog->pool, version ? version : az_family_default(&family), err);
   if (!type->name || !type->api_version) return false;
@@ -94,11 +97,13 @@ static int by_key(const void *a, const void *b) {
 const struct az_type *az_catalog_type(struct az_catalog *catalog, const char *name, const char *api_version,
                                       struct az_error *err) {
   if (!name_valid(name)) {
-    az_error_set(err, AZ_USAGE, "\"%.200s\" is not a resource type such as \"Microsoft.Network/virtualNetworks\"", name);
+    az_error_set(err, AZ_USAGE,
+                 "\"%.200s\" is not a resource type such as \"Microsoft.Network/virtualNetworks\"", name);
     return NULL;
   }
   if (api_version && !az_version_valid(api_version)) {
-    az_error_set(err, AZ_USAGE, "\"%.200s\" is not an API version such as \"2024-01-01\" or \"2024-01-01-preview\"",
+    az_error_set(err, AZ_USAGE,
+                 "\"%.200s\" is not an API version such as \"2024-01-01\" or \"2024-01-01-preview\"",
                  api_version);
     return NULL;
   }
@@ -131,7 +136,7 @@ json_t *az_catalog_versions(struct az_catalog *catalog, const char *name, struct
 /* Appends the keys that `names` lacks in any letter case. */
 static bool add_keys(json_t *names, const json_t *object, struct az_error *err) {
   bool first = json_array_size(names) == 0;
-  AZ_EACH_MEMBER(object, key, value) {
+  AZ_EACH_MEMBER (object, key, value) {
     if ((first || !az_json_lists(names, key)) && json_array_append_new(names, json_string(key)) != 0)
       return az_fail_memory(err);
   }

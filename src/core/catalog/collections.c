@@ -37,8 +37,8 @@ static bool add_collection(json_t *rules, const char *name) {
          json_object_set(rules, "collections", collections) == 0;
 }
 
-json_t *az_rules_with_collections(struct az_catalog *catalog, const struct az_type *type, const json_t *curated,
-                                  struct az_error *err) {
+json_t *az_rules_with_collections(struct az_catalog *catalog, const struct az_type *type,
+                                  const json_t *curated, struct az_error *err) {
   json_auto_t *rules = copy_of(curated);
   if (!rules) return az_fail_memory(err), NULL;
   const struct az_property *envelope = az_schema_property(type->body, "properties");

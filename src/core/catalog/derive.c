@@ -12,8 +12,10 @@ struct change {
 static const struct az_schema empty_object = {.kind = AZ_SCHEMA_OBJECT};
 
 static const struct az_schema *plain_schema(const char *kind) {
-  static const struct az_schema schemas[] = {
-      {.kind = AZ_SCHEMA_ANY}, {.kind = AZ_SCHEMA_BOOLEAN}, {.kind = AZ_SCHEMA_INTEGER}, {.kind = AZ_SCHEMA_STRING}};
+  static const struct az_schema schemas[] = {{.kind = AZ_SCHEMA_ANY},
+                                             {.kind = AZ_SCHEMA_BOOLEAN},
+                                             {.kind = AZ_SCHEMA_INTEGER},
+                                             {.kind = AZ_SCHEMA_STRING}};
   static const char *const names[] = {"any", "boolean", "integer", "string"};
   for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++)
     if (az_text_same(kind, names[i])) return &schemas[i];
@@ -32,7 +34,8 @@ static void restate(struct az_property *property, const json_t *rule) {
   set_flag(property, json_object_get(rule, "readOnly"), AZ_READ_ONLY, AZ_REQUIRED);
 }
 
-static const struct az_schema *apply(const struct change *change, const struct az_schema *schema, const char *path);
+static const struct az_schema *apply(const struct change *change, const struct az_schema *schema,
+                                     const char *path);
 
 /* `rest` is the path within the property, or NULL if it is the one to change. */
 static bool apply_to_property(const struct change *change, struct az_schema *owner, const char *name,
@@ -58,7 +61,8 @@ static bool apply_to_property(const struct change *change, struct az_schema *own
   return true;
 }
 
-static const struct az_schema *apply(const struct change *change, const struct az_schema *schema, const char *path) {
+static const struct az_schema *apply(const struct change *change, const struct az_schema *schema,
+                                     const char *path) {
   if (schema->kind == AZ_SCHEMA_ANY) return schema;
   size_t size = strcspn(path, ".");
   const char *rest = path[size] ? path + size + 1 : NULL;
@@ -81,11 +85,11 @@ static const struct az_schema *apply(const struct change *change, const struct a
 
 const struct az_schema *az_derive(const struct az_schema *body, const json_t *rule, struct az_pool *pool,
                                   struct az_error *err) {
-  AZ_EACH_ITEM(json_object_get(rule, "remove"), item) {
+  AZ_EACH_ITEM (json_object_get(rule, "remove"), item) {
     const char *path = json_string_value(item);
     if (body && path) body = apply(&(struct change){path, NULL, pool, err}, body, path);
   }
-  AZ_EACH_MEMBER(json_object_get(rule, "set"), path, property) {
+  AZ_EACH_MEMBER (json_object_get(rule, "set"), path, property) {
     if (body) body = apply(&(struct change){path, property, pool, err}, body, path);
   }
   return body;

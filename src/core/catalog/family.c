@@ -33,8 +33,9 @@ static bool add_published(struct az_family *family, struct az_archive *archive, 
   json_int_t number = json_integer_value(json_object_get(section->index, key));
   const struct az_line *line = az_archive_line(archive, &section->lines, number, err);
   if (!line || !make_room(family, json_object_size(line->value), err)) return false;
-  AZ_EACH_MEMBER(line->value, version, fields) {
-    if (!az_version_valid(version) || json_array_size(fields) < FIRST_ACTION) return az_archive_damaged(archive, err);
+  AZ_EACH_MEMBER (line->value, version, fields) {
+    if (!az_version_valid(version) || json_array_size(fields) < FIRST_ACTION)
+      return az_archive_damaged(archive, err);
     if (!az_family_edition(family, version))
       family->editions[family->count++] = (struct az_edition){version, section, fields, NULL};
   }
@@ -49,7 +50,7 @@ static bool add_curated(struct az_family *family, struct az_error *err) {
   if (!make_room(family, json_object_size(curated), err)) return false;
   for (size_t before = 0; before != family->count;) {
     before = family->count;
-    AZ_EACH_MEMBER(curated, version, rule) {
+    AZ_EACH_MEMBER (curated, version, rule) {
       const struct az_edition *base = az_family_edition(family, az_json_text(rule, "like"));
       if (base && az_version_valid(version) && !az_family_edition(family, version))
         family->editions[family->count++] = (struct az_edition){version, base->section, base->fields, rule};
@@ -62,7 +63,8 @@ static int by_age(const void *a, const void *b) {
   return az_version_compare(((const struct az_edition *)a)->version, ((const struct az_edition *)b)->version);
 }
 
-bool az_family_find(struct az_catalog *catalog, const char *name, struct az_family *out, struct az_error *err) {
+bool az_family_find(struct az_catalog *catalog, const char *name, struct az_family *out,
+                    struct az_error *err) {
   *out = (struct az_family){.rules = az_json_member(catalog->rules, name)};
   for (size_t i = 0; i < catalog->archive_count; i++)
     if (!add_published(out, &catalog->archives[i], name, err)) return false;
@@ -135,13 +137,16 @@ bool az_edition_load(const struct az_family *family, const struct az_edition *ed
   type->readable_scopes = json_integer_value(json_array_get(edition->fields, READABLE)) & AZ_SCOPE_ALL;
   type->writable_scopes = az_edition_writable_scopes(edition);
   type->body = load_body(family, edition, err);
-  type->name_rule = type->body ? az_node_load(section, json_array_get(edition->fields, NAME_RULE), err) : NULL;
+  type->name_rule =
+      type->body ? az_node_load(section, json_array_get(edition->fields, NAME_RULE), err) : NULL;
   if (!type->name_rule) return false;
 
   type->action_count = json_array_size(edition->fields) - FIRST_ACTION;
-  struct az_action *actions = az_pool_alloc(section->archive->pool, type->action_count, sizeof(*actions), err);
+  struct az_action *actions =
+      az_pool_alloc(section->archive->pool, type->action_count, sizeof(*actions), err);
   for (size_t i = 0; actions && i < type->action_count; i++)
-    if (!load_action(section, json_array_get(edition->fields, FIRST_ACTION + i), &actions[i], err)) return false;
+    if (!load_action(section, json_array_get(edition->fields, FIRST_ACTION + i), &actions[i], err))
+      return false;
   type->actions = actions;
   return actions != NULL;
 }

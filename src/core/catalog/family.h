@@ -30,7 +30,8 @@ struct az_family {
 };
 
 /* Free the family even if finding fails. */
-bool az_family_find(struct az_catalog *catalog, const char *name, struct az_family *out, struct az_error *err);
+bool az_family_find(struct az_catalog *catalog, const char *name, struct az_family *out,
+                    struct az_error *err);
 void az_family_free(struct az_family *family);
 #define AZ_AUTO_FAMILY __attribute__((cleanup(az_family_free))) struct az_family
 

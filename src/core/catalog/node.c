@@ -25,14 +25,16 @@ static const struct az_schema *reach(struct loading *loading, const json_t *refe
   struct az_node *node = az_pool_alloc(section->archive->pool, 1, sizeof(*node), loading->err);
   if (!node) return NULL;
   *node = (struct az_node){.schema = {.kind = json_integer_value(kind), .node = node},
-                           .section = section, .number = number, .line = line};
+                           .section = section,
+                           .number = number,
+                           .line = line};
   line->node = *loading->end = node;
   loading->end = &node->next;
   return &node->schema;
 }
 
-static const struct az_property *read_members(struct loading *loading, const json_t *fields, bool with_schemas,
-                                              size_t *out_count) {
+static const struct az_property *read_members(struct loading *loading, const json_t *fields,
+                                              bool with_schemas, size_t *out_count) {
   *out_count = json_array_size(fields) / 3;
   struct az_property *members =
       az_pool_alloc(loading->section->archive->pool, *out_count, sizeof(*members), loading->err);
@@ -85,7 +87,8 @@ static bool fill(struct loading *loading, const json_t *line, struct az_schema *
   case AZ_SCHEMA_ENUM:
   case AZ_SCHEMA_UNION: return read_choices(loading, line, schema);
   case AZ_SCHEMA_ARRAY: return read_item(loading, item, schema);
-  case AZ_SCHEMA_OBJECT: return read_properties(loading, line, schema) && (!item || read_item(loading, item, schema));
+  case AZ_SCHEMA_OBJECT:
+    return read_properties(loading, line, schema) && (!item || read_item(loading, item, schema));
   case AZ_SCHEMA_VARIANTS:
     schema->discriminator = json_string_value(json_object_get(line, "d"));
     if (!schema->discriminator) return damaged(loading);
@@ -94,7 +97,8 @@ static bool fill(struct loading *loading, const json_t *line, struct az_schema *
   }
 }
 
-const struct az_schema *az_node_load(struct az_section *section, const json_t *reference, struct az_error *err) {
+const struct az_schema *az_node_load(struct az_section *section, const json_t *reference,
+                                     struct az_error *err) {
   struct loading loading = {.section = section, .end = &loading.first, .err = err};
   const struct az_schema *schema = reach(&loading, reference);
   for (struct az_node *node = loading.first; schema && node; node = node->next)
@@ -108,7 +112,8 @@ bool az_schema_descriptions(const struct az_schema *schema, const json_t **out, 
   *out = NULL;
   if (!schema->node || !schema->node->section->descriptions.bounds) return true;
   struct az_section *section = schema->node->section;
-  const struct az_line *line = az_archive_line(section->archive, &section->descriptions, schema->node->number, err);
+  const struct az_line *line =
+      az_archive_line(section->archive, &section->descriptions, schema->node->number, err);
   if (line) *out = line->value;
   return line != NULL;
 }

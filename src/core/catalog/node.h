@@ -15,6 +15,7 @@ struct az_node {
 };
 
 /* The schema on the line that `reference` numbers, with all that it reaches. */
-const struct az_schema *az_node_load(struct az_section *section, const json_t *reference, struct az_error *err);
+const struct az_schema *az_node_load(struct az_section *section, const json_t *reference,
+                                     struct az_error *err);
 
 #endif

@@ -29,7 +29,8 @@ int az_version_compare(const char *a, const char *b) {
 
 /* Months of equal length are exact enough to tell which version is nearer. */
 static long day_of(const char *version) {
-  return (strtol(version, NULL, 10) * 12 + strtol(version + 5, NULL, 10)) * 31 + strtol(version + 8, NULL, 10);
+  return (strtol(version, NULL, 10) * 12 + strtol(version + 5, NULL, 10)) * 31 +
+         strtol(version + 8, NULL, 10);
 }
 
 bool az_version_nearer(const char *wanted, const char *a, const char *b) {

@@ -1,0 +1,215 @@
+-- `azure.<module>.<Class>`: Pulumi's names first, then names by rule for every type of the catalog.
+local catalog = require "azure.catalog"
+local core = require "azure.core"
+local names = require "azure.catalog.names"
+local naming = require "azure.catalog.naming"
+
+local classes = {}
+
+local function check(value, err)
+  return value or error(err, 0)
+end
+
+---The types of the namespaces that the rule gives this module name.
+local function typesOf(module)
+  local types = {}
+  for _, namespace in ipairs(check(catalog:namespaces())) do
+    if naming.module(namespace) == module then
+      local more = check(catalog:types(namespace))
+      table.move(more, 1, #more, #types + 1, types)
+    end
+  end
+  return types
+end
+
+local ruled = {}
+
+---The rule's names in one module. A name goes to the first type that asks for it, and the bundled types
+---come first, so an update cannot change what a name means.
+---@return { types: table<string, string>, names: table<string, string> } # by class name; by lower-case type
+local function ruleNames(module)
+  if not ruled[module] then
+    local found = { types = {}, names = {} }
+    for _, typeName in ipairs(typesOf(module)) do
+      for _, class in ipairs { naming.class(typeName) } do
+        local name = module .. "." .. class
+        if not (found.names[typeName:lower()] or found.types[name] or select(2, names.get(name))) then
+          found.types[name], found.names[typeName:lower()] = typeName, name
+        end
+      end
+    end
+    ruled[module] = found
+  end
+  return ruled[module]
+end
+
+---@return azure.ClassDescriptor
+local function describeByRule(name, typeName)
+  local arguments, taken = {}, { resourceGroupName = true }
+  for index, segment in ipairs(naming.segments(typeName)) do
+    local argument = naming.argument(segment)
+    arguments[index] = taken[argument] and argument .. index or argument
+    taken[argument] = true
+  end
+  return { name = name, type = typeName, arguments = arguments }
+end
+
+---@param name string # "network.Subnet"
+---@return azure.ClassDescriptor?
+function classes.get(name)
+  local descriptor, listed = names.get(name)
+  if listed then
+    return descriptor
+  end
+  local typeName = ruleNames(name:match "^[^.]*").types[name]
+  return typeName and describeByRule(name, typeName)
+end
+
+local pulumiByType
+
+---The classes of a type: Pulumi's, else the one that the rule names.
+---@param typeName string
+---@return azure.ClassDescriptor[]
+function classes.of(typeName)
+  if not pulumiByType then
+    local byType = {}
+    for _, descriptor in ipairs(names.all()) do
+      local key = descriptor.type:lower()
+      byType[key] = byType[key] or {}
+      table.insert(byType[key], descriptor)
+    end
+    pulumiByType = byType
+  end
+  if pulumiByType[typeName:lower()] then
+    return pulumiByType[typeName:lower()]
+  end
+  local name = ruleNames(naming.module(typeName)).names[typeName:lower()]
+  return { name and classes.get(name) }
+end
+
+local function fits(descriptor, scope, segmentNames)
+  for index, fixed in ipairs(descriptor.fixedNames or {}) do
+    if fixed ~= "" and segmentNames and fixed:lower() ~= tostring(segmentNames[index]):lower() then
+      return false
+    end
+  end
+  return not (scope and descriptor.scope) or descriptor.scope == scope
+end
+
+---The class to write an existing resource with; nil if none fits or several do, as when Pulumi has one for
+---each `kind`. `azure.type` then serves.
+---@param typeName string
+---@param scope? azure.Scope
+---@param segmentNames? string[] # the names in its id, one for each segment of the type
+---@return azure.ClassDescriptor?
+function classes.find(typeName, scope, segmentNames)
+  local pinned, general = {}, {}
+  for _, descriptor in ipairs(classes.of(typeName)) do
+    if fits(descriptor, scope, segmentNames) then
+      table.insert(scope and descriptor.scope and pinned or general, descriptor)
+    end
+  end
+  local best = #pinned > 0 and pinned or general
+  return #best == 1 and best[1] or nil
+end
+
+---@return string[] # sorted
+function classes.modules()
+  local seen, modules = {}, {}
+  local function add(module)
+    modules[#modules + 1] = not seen[module] and module or nil
+    seen[module] = true
+  end
+  for _, descriptor in ipairs(names.all()) do
+    add(descriptor.name:match "^[^.]*")
+  end
+  for _, namespace in ipairs(check(catalog:namespaces())) do
+    add(naming.module(namespace))
+  end
+  table.sort(modules)
+  return modules
+end
+
+---Pulumi's classes of a module, and the rule's for the types that have none of Pulumi's.
+---@param module string
+---@return azure.ClassDescriptor[] # sorted by name
+function classes.list(module)
+  local list = {}
+  for _, descriptor in ipairs(names.all()) do
+    list[#list + 1] = descriptor.name:sub(1, #module + 1) == module .. "." and descriptor or nil
+  end
+  for name, typeName in pairs(ruleNames(module).types) do
+    local descriptor = classes.of(typeName)[1]
+    list[#list + 1] = descriptor.name == name and descriptor or nil
+  end
+  table.sort(list, function(a, b)
+    return a.name < b.name
+  end)
+  return list
+end
+
+local function didYouMean(prefix, suggestion)
+  return suggestion and ("; did you mean %s%s?"):format(prefix, suggestion) or "."
+end
+
+---A near name in the same module, else the very name in another: Pulumi has moved classes between modules.
+local function nearestClass(module, class)
+  local siblings, elsewhere = {}, nil
+  for index, descriptor in ipairs(classes.list(module)) do
+    siblings[index] = descriptor.name:sub(#module + 2)
+  end
+  for _, descriptor in ipairs(names.all()) do
+    elsewhere = elsewhere or descriptor.name:match "[^.]*$" == class and descriptor.name or nil
+  end
+  local near = core.suggest(class, siblings)
+  return near and module .. "." .. near or elsewhere
+end
+
+---Why `classes.get` has nothing for that name, and what to try.
+---@param name string
+---@return string
+function classes.explainUnknown(name)
+  local module, class = name:match "^([^.]*)%.?(.*)$"
+  if select(2, names.get(name)) then
+    local text = 'azure.%s is a class of Pulumi\'s with no known ARM type; use azure.type("Namespace/type@version")'
+    return text:format(name)
+  end
+  local known = names.hasModule(module) or next(ruleNames(module).types)
+  local suggestion = known and nearestClass(module, class) or not known and core.suggest(module, classes.modules())
+  return ("unknown %s azure.%s%s `azlua schema <words>` searches the classes"):format(
+    known and "class" or "module",
+    known and name or module,
+    didYouMean("azure.", suggestion)
+  )
+end
+
+local function moduleTable(module)
+  return setmetatable({}, {
+    __name = "azure.Module",
+    __index = function(self, class)
+      local name = module .. "." .. tostring(class)
+      local constructor = core.class(classes.get(name) or core.raise(classes.explainUnknown(name)))
+      self[class] = constructor
+      return constructor
+    end,
+  })
+end
+
+---The table of one module's classes, each made at first use. Raises for an unknown module.
+---@param name any
+---@param azure table # its members are suggested too
+---@return table
+function classes.module(name, azure)
+  name = tostring(name)
+  if names.hasModule(name) or #typesOf(name) > 0 then
+    return moduleTable(name)
+  end
+  local members = classes.modules()
+  for member in next, azure do
+    members[#members + 1] = type(member) == "string" and member or nil
+  end
+  table.sort(members)
+  return core.raise(("azure has no module or function '%s'%s"):format(name, didYouMean("azure.", core.suggest(name, members))))
+end
+
+return classes
