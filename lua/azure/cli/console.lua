@@ -62,10 +62,10 @@ function console.note(value)
   io.stderr:write(text.lines(value) .. "\n")
 end
 
----Write one line of JSON to standard output.
+---Write one JSON value to standard output.
 ---@param value any
 function console.json(value)
-  console.write(text.escapeUnicode(console.check(require("azure").json.encode(value))) .. "\n")
+  console.write(text.escapeUnicode(require("azure").json.encode(value, { indent = 2 })) .. "\n")
 end
 
 ---Write a command's result: `value` under --json, else `message`.

@@ -78,14 +78,6 @@ local function run(argv)
   end
 end
 
-local function wantsJson(argv)
-  for _, word in ipairs(argv) do
-    if word == "--json" then
-      return true
-    end
-  end
-end
-
 ---@param argv string[]
 ---@return integer # the exit code
 function cli.main(argv)
@@ -93,7 +85,7 @@ function cli.main(argv)
   if ok then
     return result or 0
   end
-  require("azure.cli.failure").report(result, wantsJson(argv))
+  require("azure.cli.failure").report(result, argv)
   return 1
 end
 

@@ -90,7 +90,7 @@ function step.value(value)
   if value == nil then
     return "(none)"
   end
-  return MARKERS[value] and value or text.line(core.encode(value) or value)
+  return MARKERS[value] and value or text.line(core.encode(value))
 end
 
 ---@param map table<string, any>

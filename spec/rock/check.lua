@@ -1,0 +1,66 @@
+-- `make rock-check` runs this. Each case compiles the project, so `make test` leaves it out.
+local installed = require "spec.support.installed"
+local shell = require "spec.support.shell"
+
+local MOST_BYTES = 5 << 20
+
+local SCRIPT = [[
+  local azure = require "azure"
+  local emulator <close> = assert(azure.emulator.start {})
+  local stack <close> = azure.stack { program = assert(loadfile("infra.lua")), client = emulator:client() }
+  print(assert(stack:up()).summary.create, package.searchpath("azure.core", package.cpath))
+]]
+
+local function assertWorks(tree)
+  local dir = shell.scratch()
+  shell.write(dir .. "/infra.lua", shell.read(installed.EXAMPLE))
+  local function azlua(...)
+    return shell.check({ tree .. "/bin/azlua", ... }, { dir = dir, env = installed.env() })
+  end
+  local created = azlua("up", "--local", "--yes"):match("(%d+) created")
+  assert.is_true(tonumber(created) >= 6)
+  assert.matches("no changes", azlua("preview", "--local", "--detailed-exitcode"))
+  assert.matches(created .. " deleted", azlua("destroy", "--local", "--yes"))
+  azlua("init", "starter")
+  assert.matches("created", azlua("up", "starter/infra.lua", "--local", "--yes"))
+
+  local env = installed.env {
+    LUA_PATH_5_4 = ("%s/share/lua/5.4/?.lua;%s/share/lua/5.4/?/init.lua"):format(tree, tree),
+    LUA_CPATH_5_4 = tree .. "/lib/lua/5.4/?.so",
+  }
+  local printed = shell.check({ "lua5.4", "-e", SCRIPT }, { dir = dir, env = env })
+  assert.equal(("%s\t%s/lib/lua/5.4/azure/core.so\n"):format(created, tree), printed)
+
+  local bytes = tonumber(shell.check({ "du", "-sb", tree }):match("%d+"))
+  print(("\ninstalled size: %.2f MiB"):format(bytes / (1 << 20)))
+  assert.is_true(bytes <= MOST_BYTES)
+end
+
+describe("an installed copy runs the example from another directory", function()
+  local packed = shell.scratch()
+
+  setup(function()
+    shell.check { "make", "rock", "BUILD=" .. packed }
+  end)
+
+  it("when LuaRocks makes it from the checkout", function()
+    shell.check { "luarocks", "--lua-version=5.4", "lint", installed.ROCKSPEC }
+    assertWorks(installed.rock { "make", installed.ROCKSPEC })
+  end)
+
+  it("when it comes from a source rock", function()
+    assertWorks(installed.rock({ "install", "lua-azure-dev-1.src.rock" }, packed))
+  end)
+
+  it("when it comes from a git URL", function()
+    assertWorks(installed.rock({ "install", "lua-azure-dev-1.rockspec" }, packed))
+  end)
+
+  it("when make installs it, and make takes it out again", function()
+    local prefix = shell.scratch()
+    shell.check { "make", "install", "PREFIX=" .. prefix }
+    assertWorks(prefix)
+    shell.check { "make", "uninstall", "PREFIX=" .. prefix }
+    assert.equal("", shell.check { "find", prefix, "-type", "f" })
+  end)
+end)
