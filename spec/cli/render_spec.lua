@@ -1,0 +1,120 @@
+local graph = require "azure.render.graph"
+local markdown = require "azure.render.markdown"
+local render = require "azure.render"
+
+local GROUP = "/subscriptions/0/resourceGroups/edge"
+local NETWORK = "Microsoft.Network/virtualNetworks"
+
+local function step(op, name, fields)
+  local item = { op = op, name = name, type = NETWORK, changes = {}, dependencies = {} }
+  item.id = ("%s/providers/%s/%s"):format(GROUP, NETWORK, name)
+  for key, value in pairs(fields or {}) do
+    item[key] = value
+  end
+  return item
+end
+
+local function plan(...)
+  return { stack = "dev", steps = { ... }, warnings = {}, outputs = {}, applied = false }
+end
+
+local function retagged(before, after)
+  return plan(step("update", "hub", { changes = { { path = "tags.team", before = before, after = after } } }))
+end
+
+describe("a plan as text", function()
+  it("lists what changes, ends with what is destroyed, and leaves out what stays", function()
+    local shown = plan(
+      step("delete", "old", { takes = { "/x/subnets/a" } }),
+      step("same", "quiet"),
+      step("replace", "moved", { reason = "location changes", deleteFirst = true }),
+      step("update", "hub", { changes = { { path = "tags.team", before = "a", after = "b", drift = true } } }),
+      step("create", "spoke")
+    )
+    assert.equal(
+      [[
+  + create   spoke  Microsoft.Network/virtualNetworks  edge/spoke
+  ~ update   hub    Microsoft.Network/virtualNetworks  edge/hub
+      tags.team: "a" -> "b"  (drift: changed in Azure)
+  ! REPLACE  moved  Microsoft.Network/virtualNetworks  edge/moved
+      reason: location changes
+      is deleted first, then created again
+  - DELETE   old    Microsoft.Network/virtualNetworks  edge/old
+      also deletes /x/subnets/a
+
+Plan for stack dev: 1 to create, 1 to update, 1 to replace, 1 to delete, 1 unchanged.
+This DELETES 3 resources from Azure.]],
+      render.plan(shown)
+    )
+  end)
+
+  it("does not call forgetting a resource a deletion", function()
+    local shown = render.plan(plan(step("delete", "kept", { retained = true })))
+    assert.matches("1 to forget", shown)
+    assert.not_matches("DELETE", shown)
+  end)
+
+  it("says of a refresh that a resource is gone, not that it was deleted", function()
+    local result = plan(step("delete", "lost"))
+    result.operation, result.applied = "refresh", true
+    assert.matches("Stack dev: 1 gone.", render.plan(result), 1, true)
+  end)
+
+  it("tells false, an absent value and a secret apart", function()
+    assert.matches("tags.team: false -> (none)", render.plan(retagged(false, nil)), 1, true)
+    assert.matches('tags.team: "" -> [secret]', render.plan(retagged("", "[secret]")), 1, true)
+  end)
+
+  it("never cuts a changed value to fit", function()
+    local before, after = ("x"):rep(90) .. "1" .. ("x"):rep(90), ("x"):rep(90) .. "2" .. ("x"):rep(90)
+    local shown = render.plan(retagged(before, after), { width = 80 })
+    assert.matches(('- "%s"\n        + "%s"'):format(before, after), shown, 1, true)
+  end)
+
+  it("fits a long type into the width", function()
+    local shown = plan(step("create", "extension", { type = "Microsoft.X" .. ("/children"):rep(12) }))
+    assert.equal(80, utf8.len(render.plan(shown, { width = 80 }):match("[^\n]+")))
+  end)
+
+  it("makes harmless whatever could steer a terminal", function()
+    local hostile = "a\27[2J\r\a\u{9b}31m\u{202e}é"
+    local shown = retagged(hostile, { [hostile] = hostile })
+    shown.steps[1].name, shown.steps[1].note, shown.warnings[1] = hostile, "\xff\x9b", hostile
+    for _, written in ipairs { render.plan(shown), markdown(shown), graph.dot(graph.of(shown)) } do
+      assert.is_number(utf8.len(written))
+      assert.not_matches("[\27\r\a\x9b]", written)
+      assert.not_matches("\u{202e}", written)
+      assert.matches("é", written)
+    end
+  end)
+end)
+
+describe("a plan as Markdown", function()
+  it("puts destructive steps first", function()
+    local written = markdown(plan(step("create", "new"), step("delete", "old")))
+    assert.matches("DELETES 1 resource from.*| %*%*DELETE%*%* | `old` |.*| create | `new` |", written)
+  end)
+
+  it("keeps a value inside its cell and its code span", function()
+    assert.matches('`` "a\\|b`@team" `` → `1`', markdown(retagged("a|b`@team", 1)), 1, true)
+  end)
+end)
+
+describe("a plan as a graph", function()
+  local hub = step("same", 'h"u]b<')
+  local picture = graph.of(plan(hub, step("create", "spoke", { dependencies = { hub.id:upper() } })))
+
+  it("joins steps by id in any letter case", function()
+    assert.same({ { from = "n1", to = "n2" } }, picture.edges)
+  end)
+
+  it("keeps a name inside its label", function()
+    assert.matches('n1 [label="h\\"u]b<\\nNetwork/virtualNetworks"', graph.dot(picture), 1, true)
+    assert.matches(
+      'n1["h#34;u#93;b#60;<br/>Network/virtualNetworks"]:::same',
+      graph.mermaid(picture),
+      1,
+      true
+    )
+  end)
+end)
