@@ -14,9 +14,9 @@ bool az_findings_describe(const struct az_findings *findings, struct az_buf *out
 
 /* What a constructor stands for. */
 struct az_class {
-  const char *name;      /* "network.Subnet", or the ARM type for azure.type() */
-  const char *type_name; /* the ARM type */
-  const char *api_version; /* given with "@", or NULL */
+  const char *name;         /* "network.Subnet", or the ARM type for azure.type() */
+  const char *type_name;    /* the ARM type */
+  const char *api_version;  /* given with "@", or NULL */
   const json_t *descriptor; /* Pulumi's path arguments and scope (lua/azure/classes.lua); may be NULL */
 };
 
