@@ -24,14 +24,14 @@ sanitize:
 
 format:
 	@$(if $(C_FILES),clang-format -i $(C_FILES))
-	@$(if $(LUA_FILES),$(TOOLS)/lint/bin/stylua $(LUA_FILES))
+	@$(if $(LUA_FILES),$(TOOLS)/node_modules/.bin/stylua $(LUA_FILES))
 
 lint-c:
 	clang-format --dry-run --Werror $(C_FILES)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P 2 -I{} clang-tidy --quiet {} -- $(OWN_CFLAGS)
 
 lint-lua:
-	@$(TOOLS)/lint/bin/stylua --check $(LUA_FILES)
+	@$(TOOLS)/node_modules/.bin/stylua --check $(LUA_FILES)
 	@luacheck --quiet $(LUA_FILES)
 
 typecheck:
