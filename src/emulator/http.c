@@ -1,0 +1,253 @@
+#include "emulator/http.h"
+#include "emulator/gate.h"
+
+#include "core/support/clock.h"
+#include "core/support/limits.h"
+#include <errno.h>
+#include <math.h>
+#include <microhttpd.h>
+#include <netinet/in.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum {
+  MAX_CONNECTIONS = 4096,
+  CONNECTION_BYTES = 64 << 10,
+  STACK_BYTES = 16 << 20,
+  LONGEST_SLEEP_MS = 60000
+};
+
+struct transfer {
+  struct emu_exchange exchange;
+  struct MHD_Connection *connection;
+  enum { ARRIVING, UPLOADING, HANDLED } stage;
+  double due; /* while its answer is held back */
+  struct transfer *next_held;
+};
+
+struct emu_server {
+  struct emu *emu;
+  pthread_mutex_t lock; /* guards `emu`; the rest belongs to the thread while it runs */
+  struct MHD_Daemon *daemon;
+  pthread_t thread;
+  bool running;
+  int stop_event;
+  struct transfer *held;
+  struct az_buf key, certificate;
+};
+
+/* The only callback that sees the target before libmicrohttpd unescapes it. */
+static void *on_target(void *context, const char *target, struct MHD_Connection *connection) {
+  (void)context;
+  struct transfer *transfer = calloc(1, sizeof *transfer);
+  if (!transfer) return NULL;
+  transfer->connection = connection;
+  transfer->exchange.target = strdup(target);
+  transfer->exchange.headers = json_object();
+  return transfer;
+}
+
+static void on_completed(void *context, struct MHD_Connection *connection, void **slot,
+                         enum MHD_RequestTerminationCode code) {
+  (void)context, (void)connection, (void)code;
+  struct transfer *transfer = *slot;
+  if (!transfer) return;
+  free(transfer->exchange.target);
+  json_decref(transfer->exchange.headers);
+  json_decref(transfer->exchange.answer_headers);
+  az_buf_free(&transfer->exchange.body);
+  az_buf_free(&transfer->exchange.answer);
+  free(transfer);
+  *slot = NULL;
+}
+
+static enum MHD_Result on_header(void *context, enum MHD_ValueKind kind, const char *name,
+                                 const char *value) {
+  (void)kind;
+  struct emu_exchange *exchange = context;
+  AZ_AUTO_TEXT *key = az_text_lower(name);
+  if (!key || json_object_set_new(exchange->headers, key, az_json_lenient_string(value, strlen(value))))
+    exchange->drop = true;
+  return MHD_YES;
+}
+
+static ssize_t read_first_half(void *context, uint64_t at, char *out, size_t room) {
+  const struct az_buf *answer = context;
+  if (at >= answer->size / 2) return MHD_CONTENT_READER_END_WITH_ERROR;
+  size_t size = answer->size / 2 - at < room ? answer->size / 2 - at : room;
+  memcpy(out, answer->data + at, size);
+  return (ssize_t)size;
+}
+
+static enum MHD_Result send_answer(struct transfer *transfer) {
+  struct emu_exchange *exchange = &transfer->exchange;
+  struct az_buf *answer = &exchange->answer;
+  if (exchange->drop || (exchange->truncate && !answer->size)) return MHD_NO;
+  struct MHD_Response *response =
+      exchange->truncate
+          ? MHD_create_response_from_callback(answer->size, BUFSIZ, read_first_half, answer, NULL)
+          : MHD_create_response_from_buffer(answer->size, answer->data, MHD_RESPMEM_PERSISTENT);
+  if (!response) return MHD_NO;
+  bool ok = true;
+  AZ_EACH_MEMBER (exchange->answer_headers, name, value) {
+    ok = ok && MHD_add_response_header(response, name, json_string_value(value));
+  }
+  ok = ok && MHD_queue_response(transfer->connection, (unsigned)exchange->status, response);
+  MHD_destroy_response(response);
+  return ok ? MHD_YES : MHD_NO;
+}
+
+static enum MHD_Result handle(struct emu_server *server, struct transfer *transfer) {
+  struct emu_exchange *exchange = &transfer->exchange;
+  transfer->stage = HANDLED;
+  MHD_get_connection_values(transfer->connection, MHD_HEADER_KIND, on_header, exchange);
+  if (exchange->drop || exchange->body.failed) return MHD_NO;
+  pthread_mutex_lock(&server->lock);
+  emu_receive(server->emu, exchange);
+  pthread_mutex_unlock(&server->lock);
+  if (exchange->delay <= 0) return send_answer(transfer);
+  transfer->due = az_clock_now() + exchange->delay;
+  transfer->next_held = server->held;
+  server->held = transfer;
+  MHD_suspend_connection(transfer->connection);
+  return MHD_YES;
+}
+
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *path,
+                                  const char *method, const char *version, const char *upload,
+                                  size_t *upload_size, void **slot) {
+  (void)connection, (void)path, (void)version;
+  struct transfer *transfer = *slot;
+  if (!transfer || !transfer->exchange.target || !transfer->exchange.headers) return MHD_NO;
+  struct emu_exchange *exchange = &transfer->exchange;
+  if (transfer->stage == HANDLED) return send_answer(transfer);
+  if (transfer->stage == UPLOADING && !*upload_size) return handle(context, transfer);
+  transfer->stage = UPLOADING;
+  exchange->method = method;
+  exchange->too_large |= exchange->body.size + *upload_size > AZ_MAX_REQUEST_BYTES;
+  if (*upload_size && !exchange->too_large) az_buf_append(&exchange->body, upload, *upload_size);
+  *upload_size = 0;
+  return MHD_YES;
+}
+
+/* Lets go of the answers that are due by `now`. */
+static void release_held(struct emu_server *server, double now) {
+  for (struct transfer **link = &server->held, *transfer; (transfer = *link);) {
+    if (transfer->due > now) {
+      link = &transfer->next_held;
+    } else {
+      *link = transfer->next_held;
+      MHD_resume_connection(transfer->connection);
+    }
+  }
+}
+
+static int sleep_ms(const struct emu_server *server) {
+  MHD_UNSIGNED_LONG_LONG wanted;
+  double ms = MHD_get_timeout(server->daemon, &wanted) ? (double)wanted : LONGEST_SLEEP_MS,
+         now = az_clock_now();
+  for (const struct transfer *transfer = server->held; transfer; transfer = transfer->next_held)
+    ms = fmin(ms, ceil((transfer->due - now) * 1000));
+  return (int)fmax(0, fmin(ms, LONGEST_SLEEP_MS));
+}
+
+static void *run(void *context) {
+  struct emu_server *server = context;
+  struct pollfd watched[] = {
+      {.fd = server->stop_event, .events = POLLIN},
+      {.fd = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, .events = POLLIN}};
+  while (!watched[0].revents) {
+    release_held(server, az_clock_now());
+    MHD_run(server->daemon);
+    poll(watched, 2, sleep_ms(server));
+  }
+  release_held(server, INFINITY); /* libmicrohttpd cannot stop with a connection suspended */
+  return NULL;
+}
+
+static bool listen_on_loopback(struct emu_server *server, struct az_error *err) {
+  bool tls = emu_flag(server->emu->options, "tls");
+  if (tls && !emu_certificate_make(&server->key, &server->certificate, err)) return false;
+  uint16_t port = (uint16_t)emu_number(server->emu->options, "port");
+  struct sockaddr_in address = {
+      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  struct MHD_OptionItem options[] = {
+      {MHD_OPTION_SOCK_ADDR, 0, &address},
+      {MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS, NULL},
+      {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES, NULL},
+      {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)on_target, NULL},
+      {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, NULL},
+      {tls ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, server->key.data},
+      {MHD_OPTION_HTTPS_MEM_CERT, 0, server->certificate.data},
+      {MHD_OPTION_END, 0, NULL},
+  };
+  server->daemon =
+      MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (tls ? MHD_USE_TLS : 0), port, NULL, NULL,
+                       on_request, server, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+  if (!server->daemon) return az_fail(err, AZ_IO, "cannot listen on 127.0.0.1:%d: %s", port, strerror(errno));
+  snprintf(server->emu->url, sizeof server->emu->url, "%s://127.0.0.1:%d", tls ? "https" : "http",
+           MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)->port);
+  return true;
+}
+
+/* The thread blocks every signal, so that the host's handlers run where it expects them. */
+static bool start_thread(struct emu_server *server, struct az_error *err) {
+  pthread_attr_t attributes;
+  int failure = (server->stop_event = eventfd(0, EFD_CLOEXEC)) < 0 ? errno : pthread_attr_init(&attributes);
+  if (!failure) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    failure = pthread_create(&server->thread, &attributes, run, server);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+  }
+  server->running = !failure;
+  return server->running || az_fail(err, AZ_IO, "cannot start the emulator's thread: %s", strerror(failure));
+}
+
+struct emu_server *emu_server_start(struct emu *emu, struct az_error *err) {
+  struct emu_server *server = malloc(sizeof *server);
+  if (!server) {
+    emu_free(emu);
+    az_fail_memory(err);
+    return NULL;
+  }
+  *server = (struct emu_server){.emu = emu, .lock = PTHREAD_MUTEX_INITIALIZER, .stop_event = -1};
+  if (listen_on_loopback(server, err) && start_thread(server, err)) return server;
+  emu_server_stop(server);
+  return NULL;
+}
+
+void emu_server_stop(struct emu_server *server) {
+  if (!server) return;
+  if (server->running) {
+    eventfd_write(server->stop_event, 1);
+    pthread_join(server->thread, NULL);
+  }
+  if (server->daemon) MHD_stop_daemon(server->daemon);
+  if (server->stop_event >= 0) close(server->stop_event);
+  pthread_mutex_destroy(&server->lock);
+  az_buf_free(&server->key);
+  az_buf_free(&server->certificate);
+  emu_free(server->emu);
+  free(server);
+}
+
+bool emu_server_control(struct emu_server *server, const char *command, json_t *argument, struct az_buf *out,
+                        struct az_error *err) {
+  pthread_mutex_lock(&server->lock);
+  bool ok = emu_control(server->emu, command, argument, out, err);
+  json_decref(argument); /* a fault is shared with the thread, so its count changes under the lock */
+  pthread_mutex_unlock(&server->lock);
+  return ok;
+}
+
+const char *emu_server_certificate(const struct emu_server *server) { return server->certificate.data; }

@@ -1,0 +1,126 @@
+/* Paged lists. The store is in order of id, so the last id of a page is all that the next one needs. */
+#include "emulator/provider.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SKIP_TOKEN "$skipToken"
+
+struct listing {
+  const char *container;
+  const struct az_type *type; /* NULL for ARM's own list of resources */
+  bool any_depth;
+};
+
+bool emu_tracked(struct emu *emu, const struct emu_record *record, json_t **out, struct az_error *err) {
+  static const char *const UNTRACKED[] = {"Microsoft.Resources/deployments",
+                                          "Microsoft.Resources/deploymentStacks", "Microsoft.Resources/tags",
+                                          NULL};
+  const char *id = record->id;
+  size_t group = az_id_group_size(id);
+  *out = NULL;
+  if (!group || !id[group]) return true;
+  const struct az_type *type = emu_type_of(emu, id, err);
+  if (!type) return false;
+  if (az_text_among(type->name, UNTRACKED) || az_text_starts(type->name, "Microsoft.Authorization/"))
+    return true;
+  json_auto_t *body = NULL;
+  if (!emu_view(emu, type, id, EMU_SHOWN, &body, err)) return false;
+  if (az_id_container_size(id, strlen(id)) == group || az_json_text(body, "location"))
+    *out = json_incref(body);
+  return true;
+}
+
+/* `*out` is NULL for a record that is not part of the list. */
+static bool list_item(struct emu *emu, const struct listing *listing, const struct emu_record *record,
+                      json_t **out, struct az_error *err) {
+  *out = NULL;
+  if (!listing->type) {
+    if (!emu_tracked(emu, record, out, err)) return false;
+    json_object_del(*out, "properties");
+    return true;
+  }
+  if (listing->any_depth) {
+    AZ_AUTO_TEXT *name = az_id_type(record->id);
+    if (!name) return az_fail_memory(err);
+    if (!az_text_same(name, listing->type->name)) return true;
+  } else if (strchr(record->id + strlen(listing->container) + 1, '/')) {
+    return true;
+  }
+  return emu_view(emu, listing->type, record->id, EMU_SHOWN, out, err);
+}
+
+static json_t *next_link(const struct emu_call *call, const char *last) {
+  AZ_AUTO_BUF link = {0};
+  az_buf_puts(&link, call->origin);
+  emu_escape(&link, call->path, true);
+  az_buf_puts(&link, "?");
+  AZ_EACH_MEMBER (call->query, name, value) {
+    if (az_text_same(name, SKIP_TOKEN)) continue;
+    emu_escape(&link, name, false);
+    az_buf_puts(&link, "=");
+    emu_escape(&link, json_string_value(value), false);
+    az_buf_puts(&link, "&");
+  }
+  emu_escape(&link, SKIP_TOKEN, false);
+  az_buf_puts(&link, "=");
+  emu_escape(&link, last, false);
+  return link.failed ? NULL : json_string(link.data);
+}
+
+static size_t page_size(const struct emu *emu, const struct emu_call *call) {
+  const char *top = az_json_text(call->query, "$top");
+  long size = (long)emu_number(emu->options, "pageSize"), asked = top ? strtol(top, NULL, 10) : 0;
+  return (size_t)(asked > 0 && asked < size ? asked : size);
+}
+
+static bool answer_page(struct emu *emu, struct emu_call *call, const struct listing *listing,
+                        struct az_error *err) {
+  if (az_json_text(call->query, "$filter"))
+    return emu_refuse(err, 501, "NotImplemented", "The emulator does not filter lists.");
+  if (!emu_answer(call, 200, json_pack("{s:[]}", "value"), err)) return false;
+  json_t *items = json_object_get(call->answer, "value");
+  const char *after = az_json_text(call->query, SKIP_TOKEN);
+  size_t size = page_size(emu, call);
+  if (!after) after = listing->container;
+  for (struct emu_record *record; (record = emu_store_next(&emu->store, listing->container, after));
+       after = record->id) {
+    json_auto_t *item = NULL;
+    if (!list_item(emu, listing, record, &item, err)) return false;
+    if (item && json_array_size(items) == size)
+      return az_json_put(call->answer, "nextLink", next_link(call, after)) || az_fail_memory(err);
+    if (item && json_array_append(items, item)) return az_fail_memory(err);
+  }
+  return true;
+}
+
+static bool add_built_in(struct emu *emu, struct emu_call *call, struct az_error *err) {
+  const struct az_schema *names = call->type->name_rule;
+  if (!names || names->kind != AZ_SCHEMA_ENUM || az_json_text(call->query, SKIP_TOKEN)) return true;
+  for (size_t i = 0; i < names->choice_count; i++) {
+    AZ_AUTO_TEXT *id = az_text_format("%s/%s", call->path, names->choices[i].name);
+    json_auto_t *item = NULL;
+    if (!id) return az_fail_memory(err);
+    if (!emu_store_find(&emu->store, id) && !emu_view(emu, call->type, id, EMU_SHOWN, &item, err))
+      return false;
+    if (item && json_array_append(json_object_get(call->answer, "value"), item)) return az_fail_memory(err);
+  }
+  return true;
+}
+
+bool emu_list(struct emu *emu, struct emu_call *call, const char *member, struct az_error *err) {
+  size_t size = az_id_container_size(member, strlen(member));
+  bool any_depth = size && size == az_id_subscription_size(member);
+  AZ_AUTO_TEXT *container = any_depth ? strndup(member, size) : strdup(call->path);
+  if (!container) return az_fail_memory(err);
+  return emu_require(emu, member, size, err) &&
+         answer_page(emu, call, &(struct listing){container, call->type, any_depth}, err) &&
+         add_built_in(emu, call, err);
+}
+
+bool emu_list_resources(struct emu *emu, struct emu_call *call, struct az_error *err) {
+  AZ_AUTO_TEXT *container = strndup(call->path, (size_t)(az_id_name(call->path) - 1 - call->path));
+  if (!container) return az_fail_memory(err);
+  return emu_require(emu, container, strlen(container), err) &&
+         answer_page(emu, call, &(struct listing){.container = container}, err);
+}

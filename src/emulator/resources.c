@@ -1,0 +1,155 @@
+/* The verbs on one resource. */
+#include "emulator/gate.h"
+#include "emulator/provider.h"
+
+#include <string.h>
+
+enum { MAX_NAME_CHARACTERS = 260, MAX_GROUP_NAME_CHARACTERS = 90 };
+
+bool emu_refuse_missing(const char *id, struct az_error *err) {
+  if (az_id_is_group(id))
+    return emu_refuse(err, 404, "ResourceGroupNotFound", "Resource group '%s' could not be found.",
+                      az_id_name(id));
+  return emu_refuse(err, 404, "ResourceNotFound", "The resource '%s' was not found.", id);
+}
+
+/* Nobody creates the likes of a provider's `locations`, and a management group is a scope like a
+ * subscription. */
+static bool exists_by_itself(const struct az_type *type, const char *id) {
+  return emu_built_in(type, az_id_name(id)) || (type->schema_version && !type->writable_scopes) ||
+         emu_ends(type->name, "/locations") ||
+         az_text_same(type->name, "Microsoft.Management/managementGroups");
+}
+
+bool emu_require(struct emu *emu, const char *id, size_t size, struct az_error *err) {
+  if (size <= az_id_subscription_size(id) || emu_tree_find(&emu->store.records, id, size)) return true;
+  if (!emu_require(emu, id, az_id_container_size(id, size), err)) return false;
+  AZ_AUTO_TEXT *wanted = strndup(id, size);
+  if (!wanted) return az_fail_memory(err);
+  const struct az_type *type = emu_type_of(emu, wanted, err);
+  if (!type) return false;
+  if (exists_by_itself(type, wanted)) return true;
+  if (!id[size] || az_id_is_group(wanted)) return emu_refuse_missing(wanted, err);
+  return emu_refuse(err, 404, "ParentResourceNotFound", "The parent resource '%s' was not found.", wanted);
+}
+
+static bool check_containers(struct emu *emu, const char *id, struct az_error *err) {
+  size_t size = az_id_container_size(id, strlen(id));
+  if (!emu_require(emu, id, size, err)) return false;
+  for (; size; size = az_id_container_size(id, size)) {
+    const struct emu_record *container = emu_tree_find(&emu->store.records, id, size);
+    if (container && json_object_get(container->notes, "deleting"))
+      return emu_refuse(err, 409,
+                        az_id_is_group(container->id) ? "ResourceGroupBeingDeleted"
+                                                      : "ParentResourceBeingDeleted",
+                        "'%s' is being deleted.", container->id);
+  }
+  return true;
+}
+
+static bool check_name(const char *id, struct az_error *err) {
+  const char *name = az_id_name(id);
+  bool is_group = az_id_is_group(id);
+  bool valid = !strpbrk(name, is_group ? " !\"#$%&'*+,:;<=>?@[\\]^`{|}~" : "<>%&\\?") &&
+               !(is_group && emu_ends(name, ".")) && strlen(name) <= EMU_MAX_NAME_BYTES;
+  int characters = 0;
+  for (const unsigned char *c = (const unsigned char *)name; *c; c++) {
+    valid = valid && *c >= ' ';
+    characters += (*c & 0xC0) != 0x80;
+  }
+  return (valid && characters <= (is_group ? MAX_GROUP_NAME_CHARACTERS : MAX_NAME_CHARACTERS)) ||
+         emu_refuse(err, 400, is_group ? "InvalidResourceGroup" : "InvalidResourceName",
+                    "The name '%s' is too long, or has a character that is not allowed.", name);
+}
+
+static bool check_preconditions(const struct emu_call *call, const json_t *old, struct az_error *err) {
+  const char *match = az_json_text(call->headers, "if-match"), *etag = az_json_text(old, "etag");
+  const char *none_match = az_json_text(call->headers, "if-none-match");
+  bool matches = !match || (old && (!strcmp(match, "*") || az_text_same(match, etag)));
+  bool differs = !none_match || !old || (strcmp(none_match, "*") && !az_text_same(none_match, etag));
+  return (matches && differs) || emu_refuse(err, 412, "PreconditionFailed",
+                                            "'%s' is not in the state that the request expects.", call->path);
+}
+
+static bool check_writable(const struct emu *emu, const struct emu_call *call, struct az_error *err) {
+  const struct az_type *type = call->type;
+  if (!emu_flag(emu->options, "validate")) return true;
+  if (type->schema_version && !type->writable_scopes)
+    return emu_refuse(err, 405, "MethodNotAllowed", "Resources of type '%s' cannot be written.", type->name);
+  return check_name(call->path, err);
+}
+
+/* What an injected failure leaves in the resource's `properties`. */
+static bool failure_results(const struct emu_call *call, json_t **out, struct az_error *err) {
+  if (!emu_flag(call->fault, "fail")) return true;
+  return (*out = emu_made(json_pack("{s:s}", "provisioningState", "Failed"), err));
+}
+
+bool emu_write(struct emu *emu, struct emu_call *call, struct az_error *err) {
+  bool is_patch = !strcmp(call->method, "PATCH");
+  json_auto_t *old = NULL;
+  if (!check_writable(emu, call, err) || !emu_registration_check(emu, call, err) ||
+      !check_containers(emu, call->path, err) ||
+      !emu_view(emu, call->type, call->path, EMU_STORED, &old, err))
+    return false;
+  if (is_patch && !old) return emu_refuse_missing(call->path, err);
+  if (!check_preconditions(call, old, err) || !emu_operation_check(emu, call, err)) return false;
+  json_auto_t *admitted = emu_admit(emu, call, old, err);
+  json_auto_t *results = NULL;
+  if (!admitted || !failure_results(call, &results, err)) return false;
+
+  bool only_tags = is_patch && json_object_size(call->body) == 1 && az_json_member(call->body, "tags");
+  struct emu_operation operation = {.status = old ? 200 : 201,
+                                    .state = old ? "Updating" : "Creating",
+                                    .at_once = only_tags || az_id_is_group(call->path)};
+  return (operation.record = emu_save(emu, call->type, call->path, admitted, results, err)) &&
+         emu_member_changed(emu, call->path, err) && emu_operation_start(emu, call, &operation, err);
+}
+
+bool emu_delete(struct emu *emu, struct emu_call *call, struct az_error *err) {
+  const char *id = call->path;
+  struct emu_record *record = emu_store_find(&emu->store, id);
+  if (!record &&
+      !emu_require(emu, id, az_id_is_group(id) ? strlen(id) : az_id_container_size(id, strlen(id)), err))
+    return false;
+  if (emu_built_in(call->type, az_id_name(id)))
+    return emu_refuse(err, 405, "MethodNotAllowed", "'%s' comes with its parent, and cannot be deleted.", id);
+  call->status = 204;
+  if (!record) return true;
+
+  json_auto_t *old = emu_record_body(record, false, err);
+  json_auto_t *results = NULL;
+  if (!old || !check_preconditions(call, old, err)) return false;
+  if (!json_object_get(record->notes, "deleting") && !emu_operation_check(emu, call, err)) return false;
+  if (!failure_results(call, &results, err) || (results && !emu_amend(emu, record, results, err)))
+    return false;
+  struct emu_operation operation = {.record = record, .status = 200, .state = "Deleting"};
+  return emu_member_changed(emu, id, err) && emu_operation_start(emu, call, &operation, err);
+}
+
+static const struct az_action *find_action(const struct az_type *type, const char *name) {
+  for (size_t i = 0; i < type->action_count; i++)
+    if (az_text_same(type->actions[i].name, name)) return &type->actions[i];
+  return NULL;
+}
+
+bool emu_answer_action(struct emu_call *call, const char *id, const char *name, struct az_error *err) {
+  const struct az_action *action = find_action(call->type, name);
+  if (action && action->output) return emu_answer(call, 200, emu_fill_action(action, id, err), err);
+  if (az_text_starts(name, "list")) return emu_answer(call, 200, json_object(), err);
+  call->status = 204;
+  return true;
+}
+
+/* The published types leave out the actions that answer with no body, so any such name is taken. */
+bool emu_act(struct emu *emu, struct emu_call *call, const char *id, struct az_error *err) {
+  const char *name = az_id_name(call->path);
+  bool reads = az_text_starts(name, "list");
+  if (!emu_require(emu, id, strlen(id), err)) return false;
+  if (!id[az_id_group_size(id)] || !id[az_id_subscription_size(id)])
+    return emu_refuse(err, 501, "NotImplemented", "The emulator does not have the action '%s'.", name);
+  if (reads && call->type->schema_version && !find_action(call->type, name) &&
+      emu_flag(emu->options, "validate"))
+    return emu_refuse(err, 404, "UnknownAction", "The type '%s' has no action '%s'.", call->type->name, name);
+  return emu_operation_start(emu, call, &(struct emu_operation){.status = 200, .at_once = reads}, err);
+}

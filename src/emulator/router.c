@@ -1,0 +1,55 @@
+#include "emulator/provider.h"
+
+#include <string.h>
+
+enum { MAX_PATH_BYTES = 4096 };
+
+static bool find_type(struct emu *emu, struct emu_call *call, const char *id, struct az_error *err) {
+  return (call->type = emu_type_at(emu, id, az_json_text(call->query, "api-version"), err));
+}
+
+static bool refuse_path(const struct emu_call *call, struct az_error *err) {
+  return emu_refuse(err, 404, "InvalidResourceType", "There is nothing to %s at '%s'.", call->method,
+                    call->path);
+}
+
+static bool route_resource(struct emu *emu, struct emu_call *call, struct az_error *err) {
+  const char *method = call->method;
+  if (!find_type(emu, call, call->path, err)) return false;
+  if (!strcmp(method, "GET")) return emu_answer_resource(emu, call, 200, err);
+  if (!strcmp(method, "PUT") || !strcmp(method, "PATCH")) return emu_write(emu, call, err);
+  if (!strcmp(method, "DELETE")) return emu_delete(emu, call, err);
+  if (strcmp(method, "HEAD"))
+    return emu_refuse(err, 405, "MethodNotAllowed", "A resource does not take %s.", method);
+  call->status = 204;
+  return emu_require(emu, call->path, strlen(call->path), err);
+}
+
+static bool route_action(struct emu *emu, struct emu_call *call, struct az_error *err) {
+  AZ_AUTO_TEXT *id = strndup(call->path, (size_t)(az_id_name(call->path) - 1 - call->path));
+  if (!id) return az_fail_memory(err);
+  if (!az_id_valid(id)) return refuse_path(call, err);
+  return find_type(emu, call, id, err) && emu_act(emu, call, id, err);
+}
+
+static bool route_list(struct emu *emu, struct emu_call *call, struct az_error *err) {
+  const char *path = call->path;
+  size_t scope = az_id_group_size(path) ? az_id_group_size(path) : az_id_subscription_size(path);
+  if (scope && az_text_same(path + scope, "/resources")) return emu_list_resources(emu, call, err);
+  AZ_AUTO_TEXT *member = az_text_format("%s/any", path);
+  if (!member) return az_fail_memory(err);
+  if (!az_id_valid(member)) return refuse_path(call, err);
+  return find_type(emu, call, member, err) && emu_list(emu, call, member, err);
+}
+
+bool emu_route(struct emu *emu, struct emu_call *call, struct az_error *err) {
+  if (strlen(call->path) > MAX_PATH_BYTES)
+    return emu_refuse(err, 414, "UriTooLong", "A path may have at most %d bytes.", MAX_PATH_BYTES);
+  if (!emu_version_check(az_json_text(call->query, "api-version"), err)) return false;
+  if (emu_is_poll(call)) return emu_poll(emu, call, err);
+  if (emu_is_subscription_call(call->path)) return emu_subscription_call(emu, call, err);
+  if (az_id_valid(call->path)) return route_resource(emu, call, err);
+  if (!strcmp(call->method, "POST")) return route_action(emu, call, err);
+  if (!strcmp(call->method, "GET")) return route_list(emu, call, err);
+  return refuse_path(call, err);
+}
