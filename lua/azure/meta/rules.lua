@@ -20,6 +20,7 @@
 ---@field deprecated? string[] # giving one of these paths warns
 ---@field checks? azure.Check[]
 ---@field nameRule? { min?: integer, max?: integer, pattern?: string } # replaces the catalog's
+---@field fixedName? string # of a singleton that the catalog does not know as one
 ---@field guidName? true # the automatic name is a GUID
 ---@field inheritLocation? false|"outsideGroups" # when a missing location is filled in; by default, always
 ---@field carriesTemplate? true # `properties.template` is an ARM template, and `properties.parameters` its values

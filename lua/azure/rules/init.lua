@@ -1,16 +1,28 @@
--- The curated rules of every namespace, as one table from ARM type names to `azure.Rules`.
-local NAMESPACES = {
+-- The curated rules of every namespace, or family of namespaces, as one table from ARM type names to `azure.Rules`.
+local FILES = {
+  "authorization",
   "azurestackhci",
+  "compute",
+  "containers",
   "delegatednetwork",
+  "documentdb",
+  "insights",
+  "keyvault",
+  "managedidentity",
+  "messaging",
+  "network",
   "networkcloud",
   "resources",
   "servicefabric",
+  "sql",
+  "storage",
+  "web",
 }
 
 ---@type table<string, azure.Rules>
 local rules = {}
-for _, namespace in ipairs(NAMESPACES) do
-  for name, rule in pairs(require("azure.rules." .. namespace)) do
+for _, file in ipairs(FILES) do
+  for name, rule in pairs(require("azure.rules." .. file)) do
     rules[name] = rule
   end
 end

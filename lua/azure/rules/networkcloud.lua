@@ -22,8 +22,18 @@ return {
       { path = "properties.vlan", format = "integer" },
       { path = "properties.ipv4ConnectedPrefix", format = "ipv4Cidr" },
       { path = "properties.ipv6ConnectedPrefix", format = "ipv6Cidr" },
-      { path = "properties.ipv4ConnectedPrefix", required = true, when = ALLOCATION, is = { "IPV4", "DualStack" } },
-      { path = "properties.ipv6ConnectedPrefix", required = true, when = ALLOCATION, is = { "IPV6", "DualStack" } },
+      {
+        path = "properties.ipv4ConnectedPrefix",
+        required = true,
+        when = ALLOCATION,
+        is = { "IPV4", "DualStack" },
+      },
+      {
+        path = "properties.ipv6ConnectedPrefix",
+        required = true,
+        when = ALLOCATION,
+        is = { "IPV6", "DualStack" },
+      },
     },
     createOnly = {
       "extendedLocation",

@@ -6,6 +6,14 @@ return {
   ["Microsoft.Resources/resourceGroups"] = {
     nameRule = { min = 1, max = 90, pattern = [[^[-\w._()]*[-\w_()]$]] },
   },
+  ["Microsoft.Resources/tags"] = { builtIn = { reset = { properties = { tags = {} } } } },
+  ["Microsoft.Resources/deploymentScripts"] = {
+    secrets = {
+      "properties.environmentVariables.*.secureValue",
+      "properties.storageAccountSettings.storageAccountKey",
+    },
+    volatile = { "properties.outputs", "properties.status" },
+  },
   ["Microsoft.Resources/deployments"] = {
     nameRule = { min = 1, max = 64, pattern = [[^[-\w._()]+$]] },
     inheritLocation = "outsideGroups",

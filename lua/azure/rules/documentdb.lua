@@ -1,0 +1,31 @@
+local ACCOUNT = "Microsoft.DocumentDB/databaseAccounts"
+
+---@type table<string, azure.Rules>
+local rules = {
+  [ACCOUNT] = { nameRule = { min = 3, max = 50, pattern = "^[a-z0-9]+(-[a-z0-9]+)*$" } },
+  [ACCOUNT .. "/sqlRoleAssignments"] = { guidName = true, turn = "parent" },
+  [ACCOUNT .. "/sqlRoleDefinitions"] = { guidName = true, turn = "parent" },
+}
+
+-- These live in all the regions of their account, although the published types give them a location.
+for _, child in ipairs {
+  "cassandraKeyspaces",
+  "cassandraKeyspaces/tables",
+  "gremlinDatabases",
+  "gremlinDatabases/graphs",
+  "mongodbDatabases",
+  "mongodbDatabases/collections",
+  "sqlDatabases",
+  "sqlDatabases/containers",
+  "tables",
+} do
+  rules[ACCOUNT .. "/" .. child] = { inheritLocation = false }
+  rules[ACCOUNT .. "/" .. child .. "/throughputSettings"] = { inheritLocation = false, builtIn = true }
+end
+for _, script in ipairs { "storedProcedures", "triggers", "userDefinedFunctions" } do
+  rules[ACCOUNT .. "/sqlDatabases/containers/" .. script] = { inheritLocation = false }
+end
+rules[ACCOUNT .. "/sqlDatabases/containers"].createOnly = { "properties.resource.partitionKey.paths" }
+rules[ACCOUNT .. "/sqlDatabases/containers"].ordered = { "properties.resource.partitionKey.paths" }
+
+return rules

@@ -1,0 +1,5 @@
+---@type table<string, azure.Rules>
+return {
+  ["Microsoft.ManagedIdentity/userAssignedIdentities"] = { nameRule = { max = 128 } },
+  ["Microsoft.ManagedIdentity/userAssignedIdentities/federatedIdentityCredentials"] = { turn = "parent" },
+}

@@ -1,0 +1,35 @@
+local RULE_SET = { builtIn = { reset = { properties = { defaultAction = "Deny" } } } }
+
+---@type table<string, azure.Rules>
+return {
+  ["Microsoft.ServiceBus/namespaces"] = { nameRule = { min = 6, max = 50 } },
+  ["Microsoft.ServiceBus/namespaces/networkRuleSets"] = RULE_SET,
+  ["Microsoft.ServiceBus/namespaces/queues"] = {
+    createOnly = {
+      "properties.enablePartitioning",
+      "properties.requiresDuplicateDetection",
+      "properties.requiresSession",
+    },
+  },
+  ["Microsoft.ServiceBus/namespaces/topics"] = {
+    createOnly = { "properties.enablePartitioning", "properties.requiresDuplicateDetection" },
+  },
+  ["Microsoft.ServiceBus/namespaces/topics/subscriptions"] = { createOnly = { "properties.requiresSession" } },
+  ["Microsoft.EventHub/namespaces/networkRuleSets"] = { builtIn = true },
+  ["Microsoft.Cache/redis"] = {
+    secrets = {
+      "properties.accessKeys",
+      "properties.redisConfiguration.aof-storage-connection-string-0",
+      "properties.redisConfiguration.aof-storage-connection-string-1",
+      "properties.redisConfiguration.rdb-storage-connection-string",
+    },
+  },
+  ["Microsoft.Devices/IotHubs"] = {
+    secrets = {
+      "properties.authorizationPolicies.*.primaryKey",
+      "properties.authorizationPolicies.*.secondaryKey",
+      "properties.routing.endpoints.*.*.connectionString",
+      "properties.storageEndpoints.*.connectionString",
+    },
+  },
+}

@@ -1,0 +1,13 @@
+local SERVICE = { builtIn = { reset = { properties = {} } } }
+
+---@type table<string, azure.Rules>
+return {
+  ["Microsoft.Storage/storageAccounts"] = {
+    nameRule = { min = 3, max = 24, pattern = "^[a-z0-9]+$" },
+    createOnly = { "properties.isHnsEnabled", "properties.isNfsV3Enabled" },
+  },
+  ["Microsoft.Storage/storageAccounts/blobServices"] = SERVICE,
+  ["Microsoft.Storage/storageAccounts/fileServices"] = SERVICE,
+  ["Microsoft.Storage/storageAccounts/queueServices"] = SERVICE,
+  ["Microsoft.Storage/storageAccounts/tableServices"] = SERVICE,
+}
