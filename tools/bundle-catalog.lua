@@ -5,7 +5,7 @@ local zlib = require "zlib"
 local directory, origin, output = ...
 local RAW_DEFLATE = -15
 
-local bytes = assert(compiler.compile(directory, {
+local compiled = assert(compiler.compile(directory, {
   source = { origin = origin },
   level = 19,
   file = "types.json.deflated",
@@ -13,6 +13,7 @@ local bytes = assert(compiler.compile(directory, {
     return (zlib.inflate(RAW_DEFLATE)(deflated))
   end,
 }))
+local bytes = compiler.pack(compiled)
 local file = assert(io.open(output, "wb"))
 assert(file:write(bytes))
 assert(file:close())

@@ -171,11 +171,13 @@ end
 function classes.explainUnknown(name)
   local module, class = name:match "^([^.]*)%.?(.*)$"
   if select(2, names.get(name)) then
-    local text = 'azure.%s is a class of Pulumi\'s with no known ARM type; use azure.type("Namespace/type@version")'
+    local text = "the catalog has no type for Pulumi's class azure.%s; `azlua catalog update` may bring one, "
+      .. 'and azure.type("Namespace/type@version") needs none'
     return text:format(name)
   end
   local known = names.hasModule(module) or next(ruleNames(module).types)
-  local suggestion = known and nearestClass(module, class) or not known and core.suggest(module, classes.modules())
+  local suggestion = known and nearestClass(module, class)
+    or not known and core.suggest(module, classes.modules())
   return ("unknown %s azure.%s%s `azlua schema <words>` searches the classes"):format(
     known and "class" or "module",
     known and name or module,
@@ -209,7 +211,9 @@ function classes.module(name, azure)
     members[#members + 1] = type(member) == "string" and member or nil
   end
   table.sort(members)
-  return core.raise(("azure has no module or function '%s'%s"):format(name, didYouMean("azure.", core.suggest(name, members))))
+  return core.raise(
+    ("azure has no module or function '%s'%s"):format(name, didYouMean("azure.", core.suggest(name, members)))
+  )
 end
 
 return classes

@@ -11,6 +11,7 @@ local compiler = {}
 
 local FORMAT = 1
 local BLOCK_LINES = 512
+local DEFAULT_LEVEL = 9
 local MAX_FILE_BYTES = 64 << 20
 
 ---@class azure.catalog.CompileOptions
@@ -20,6 +21,10 @@ local MAX_FILE_BYTES = 64 << 20
 ---@field file? string # the name of the files to read; "types.json" unless given
 ---@field unpack? fun(bytes: string): string # from such a file to its JSON text
 ---@field progress? fun(done: integer, total: integer)
+
+---@class azure.catalog.Compiled
+---@field directory table # more may be added before it is packed
+---@field blocks string
 
 ---Links are not followed: they could lead round in a circle, or out of a repository that is not ours.
 local function find_files(directory, name, found)
@@ -82,7 +87,7 @@ local function assemble(sections, options)
     local bounds = { size }
     for first = 1, #lines, BLOCK_LINES do
       local text = table.concat(lines, "\n", first, math.min(first + BLOCK_LINES - 1, #lines)) .. "\n"
-      frames[#frames + 1] = core.compress(text, options.level or 9)
+      frames[#frames + 1] = core.compress(text, options.level or DEFAULT_LEVEL)
       size = size + #frames[#frames]
       bounds[#bounds + 1] = size
     end
@@ -96,13 +101,20 @@ local function assemble(sections, options)
     directory.types, directory.versions = directory.types + types, directory.versions + versions
   end
   directory.size, directory.descriptions = size, options.descriptions == true
-  local head = core.compress(core.encode(directory), options.level or 9)
-  return ("azlua-catalog %d\n"):format(FORMAT) .. string.pack("<s4", head) .. table.concat(frames)
+  return { directory = directory, blocks = table.concat(frames) }
+end
+
+---The bytes of the catalog file.
+---@param compiled azure.catalog.Compiled
+---@return string
+function compiler.pack(compiled)
+  local head = core.compress(core.encode(compiled.directory), DEFAULT_LEVEL)
+  return ("azlua-catalog %d\n"):format(FORMAT) .. string.pack("<s4", head) .. compiled.blocks
 end
 
 ---@param directory string # holds the files of types at any depth
 ---@param options azure.catalog.CompileOptions
----@return string? bytes # the catalog file; nil on failure
+---@return azure.catalog.Compiled?
 ---@return string? problem
 function compiler.compile(directory, options)
   local name = options.file or "types.json"

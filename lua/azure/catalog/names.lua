@@ -1,9 +1,11 @@
 -- Reads data/classes.txt, which gives the ARM type of each of Pulumi's classes. After the line with its
--- format come lines of up to five words:
+-- format, each line has these words:
 --
---   module.Class  type  path arguments, `/` between, `=name` for a fixed name  scope or `-`  argument=role,...
+--   module.Class  type  arguments/for/each/segment  [field=value | argument:role]...
 --
--- A class alone on its line has no known type; it is listed so that the naming rule leaves its name alone.
+-- `=name` stands for a segment whose name is fixed. A class alone on its line has no type in the bundled
+-- catalog; `azlua catalog update` keeps a line for it in the new catalog if that has one.
+local catalog = require "azure.catalog"
 local core = require "azure.core"
 local paths = require "azure.paths"
 
@@ -15,30 +17,44 @@ local paths = require "azure.paths"
 ---@field fixedNames? string[] # likewise: the name where it is fixed, else ""
 ---@field scope? azure.Scope # if the class is for one scope of several
 ---@field scopeArguments? table<string, "scope"|"managementGroup"|"subscription"|"group">
+---@field scopePath? string # the scope, with {argument}s: a whole id, or what follows the group's "/providers/"
+---@field typeArgument? string # the argument that replaces the last segment of `type`
 
 local names = {}
 
 names.HEADER = "azlua-classes 1\n"
 
-local text
+local bundledText, addedText
 
 -- Searching the text as it is costs far less at start-up than making tables of 2,300 lines.
-local function contents()
-  if not text then
+---@return string
+function names.bundled()
+  if not bundledText then
     local path = paths.data "classes.txt"
     local file <close>, problem = io.open(path, "rb")
-    local read = file and file:read "a"
-    if not read or read:sub(1, #names.HEADER) ~= names.HEADER then
-      error(core.failure { kind = "catalog", message = problem or path .. " is damaged; install lua-azure again" })
+    local text = file and file:read "a"
+    if not text or text:sub(1, #names.HEADER) ~= names.HEADER then
+      error(
+        core.failure { kind = "catalog", message = problem or path .. " is damaged; install lua-azure again" }
+      )
     end
-    text = read
+    bundledText = text
   end
-  return text
+  return bundledText
 end
 
----@return azure.ClassDescriptor?
-local function parse(line)
-  local name, typeName, path, scope, roles = line:match "^(%S+) (%S+) (%S+) ?(%S*) ?(%S*)$"
+local function added()
+  if not addedText then
+    local lines = assert(catalog:directory()).classes
+    addedText = "\n" .. (type(lines) == "string" and lines or "")
+  end
+  return addedText
+end
+
+---@param line string
+---@return azure.ClassDescriptor? # nil for a class with no type
+function names.parse(line)
+  local name, typeName, path, rest = line:match "^(%S+) (%S+) (%S+)(.*)$"
   if not name then
     return nil
   end
@@ -49,40 +65,54 @@ local function parse(line)
     table.insert(fixedNames, fixed or "")
     descriptor.fixedNames = fixed and fixedNames or descriptor.fixedNames
   end
-  descriptor.scope = scope:match "%a+"
-  for argument, role in roles:gmatch "([^,=]+)=(%a+)" do
-    descriptor.scopeArguments = descriptor.scopeArguments or {}
-    descriptor.scopeArguments[argument] = role
+  for key, mark, value in rest:gmatch " (%w+)([=:])(%S+)" do
+    if mark == ":" then
+      descriptor.scopeArguments = descriptor.scopeArguments or {}
+      descriptor.scopeArguments[key] = value
+    elseif not descriptor[key] then
+      descriptor[key] = value
+    end
   end
   return descriptor
 end
 
+local function find(text, name)
+  local start = text:find("\n" .. name .. " ", 1, true)
+  return start and names.parse(text:match("[^\n]+", start))
+end
+
 ---@param name string # "module.Class"
 ---@return azure.ClassDescriptor? descriptor
----@return boolean listed
+---@return boolean listed # whether Pulumi has the class
 function names.get(name)
   if name:find "%s" then
     return nil, false
   end
-  local start = contents():find("\n" .. name .. " ", 1, true) or contents():find("\n" .. name .. "\n", 1, true)
-  return start and parse(contents():match("[^\n]+", start)), start ~= nil
+  local descriptor = find(names.bundled(), name)
+  if descriptor or not names.bundled():find("\n" .. name .. "\n", 1, true) then
+    return descriptor, descriptor ~= nil
+  end
+  return find(added(), name), true
 end
 
 ---@param module string
 ---@return boolean
 function names.hasModule(module)
-  return not module:find "[^%w]" and contents():find("\n" .. module .. ".", 1, true) ~= nil
+  return not module:find "[^%w]" and names.bundled():find("\n" .. module .. ".", 1, true) ~= nil
 end
 
 local all
 
----The classes that have a type, in the order of their names.
+---The classes that have a type.
 ---@return azure.ClassDescriptor[]
 function names.all()
   if not all then
-    local descriptors = {}
-    for line in contents():gmatch "\n([^\n]+)" do
-      descriptors[#descriptors + 1] = parse(line)
+    local descriptors, seen = {}, {}
+    for line in (names.bundled() .. added()):gmatch "\n([^\n]+)" do
+      local descriptor = names.parse(line)
+      if descriptor and not seen[descriptor.name] then
+        descriptors[#descriptors + 1], seen[descriptor.name] = descriptor, true
+      end
     end
     all = descriptors
   end

@@ -15,13 +15,17 @@ Section.__index = Section
 
 local function quote(text)
   assert(type(text) == "string", "a name is not a string")
-  return cjson.encode(text)
+  return cjson.encode((text:gsub("\0", "\\x00"))) -- C ends a string at NUL; a pattern reads this the same
 end
 
 local function encode_members(members, line_of)
   local parts = {}
   for index, member in ipairs(members) do
-    parts[index] = ("%s,%d,%d"):format(quote(member.name), member.flags, member.shape and line_of(member.shape) or 0)
+    parts[index] = ("%s,%d,%d"):format(
+      quote(member.name),
+      member.flags,
+      member.shape and line_of(member.shape) or 0
+    )
   end
   return table.concat(parts, ",")
 end
@@ -127,7 +131,8 @@ function Section:add(definitions)
     self.types[key] = self.types[key] or { name = definition.name, versions = {} }
     local versions = self.types[key].versions
     if not versions[version] then
-      local fields = { definition.readable, definition.writable, place(definition.body), place(definition.nameRule) }
+      local fields =
+        { definition.readable, definition.writable, place(definition.body), place(definition.nameRule) }
       for _, action in ipairs(definition.actions) do
         local input = action.input and place(action.input) or 0
         fields[#fields + 1] = ("[%s,%d,%d]"):format(quote(action.name), input, place(action.output))
@@ -164,5 +169,8 @@ end
 ---@param described boolean # whether to keep descriptions
 ---@return azure.catalog.Section
 return function(name, described)
-  return setmetatable({ name = name, described = described, lines = {}, notes = {}, known = {}, types = {} }, Section)
+  return setmetatable(
+    { name = name, described = described, lines = {}, notes = {}, known = {}, types = {} },
+    Section
+  )
 end

@@ -51,7 +51,8 @@ Reader.__index = Reader
 
 function Reader:node(reference)
   local index = math.tointeger(tonumber(reference["$ref"]:match "^#/(%d+)$"))
-  return index and self.nodes[index + 1] or error("the reference " .. reference["$ref"] .. " leads nowhere", 0)
+  return index and self.nodes[index + 1]
+    or error("the reference " .. reference["$ref"] .. " leads nowhere", 0)
 end
 
 function Reader:properties(published)
@@ -210,11 +211,15 @@ function Reader:definition(node, actions)
   if not body.properties then
     error("the body of " .. node.name .. " is not an object", 0)
   end
-  local definition = { name = name, version = version, body = body, nameRule = name_rule_of(body), actions = {} }
+  local definition =
+    { name = name, version = version, body = body, nameRule = name_rule_of(body), actions = {} }
   definition.readable, definition.writable = scopes_of(node)
   for action_name, action in sorted(actions[node.name:lower()] or {}) do
     local input = action.input and self:shape(action.input)
-    table.insert(definition.actions, { name = action_name, output = self:shape(action.output), input = input })
+    table.insert(
+      definition.actions,
+      { name = action_name, output = self:shape(action.output), input = input }
+    )
   end
   return definition
 end

@@ -17,14 +17,8 @@ static bool has_writable_child(struct az_catalog *catalog, const struct az_type 
   return true;
 }
 
-/* json_copy would drop a member in silence when memory runs out. */
 static json_t *copy_of(const json_t *object) {
-  json_t *copy = json_object();
-  if (copy && json_is_object(object) && json_object_update(copy, (json_t *)object) != 0) {
-    json_decref(copy);
-    return NULL;
-  }
-  return copy;
+  return json_is_object(object) ? az_json_copy(object) : json_object();
 }
 
 static bool add_collection(json_t *rules, const char *name) {
