@@ -1,0 +1,224 @@
+/* The client's verbs: from Lua arguments to a request. */
+#include "bind/catalog.h"
+#include "bind/operation.h"
+#include "bind/resource.h"
+#include "core/model/answer.h"
+#include "core/model/id.h"
+#include "core/support/text.h"
+#include "core/support/value.h"
+#include <string.h>
+
+/* ARM's own collections are not resource types, so the catalog lacks them. */
+#define SUBSCRIPTIONS_VERSION "2022-12-01"
+#define RESOURCES_VERSION "2021-04-01"
+
+static void check_memory(lua_State *L, bool ok) {
+  if (!ok) bind_raise(L, "out of memory");
+}
+
+/* An object of strings; numbers and booleans are written out. Leaves its owner on the stack. */
+static json_t *text_map_option(lua_State *L, int index, const char *name) {
+  if (!bind_option(L, index, name, LUA_TTABLE)) return NULL;
+  const json_t *given = bind_to_json(L, -1, name, BIND_PLAIN);
+  json_t **map = bind_new_slot(L);
+  struct az_buf *text = bind_new_buffer(L);
+  if (json_array_size(given)) bind_raise(L, "%s: expected names with values, got a list", name);
+  check_memory(L, *map = json_object());
+  AZ_EACH_MEMBER (given, key, value) {
+    struct az_error err;
+    bool plain = json_is_string(value) && strlen(json_string_value(value)) == json_string_length(value);
+    if (!plain && !json_is_number(value) && !json_is_boolean(value))
+      bind_raise(L, "%s.%s: expected a string, a number or a boolean", name, key);
+    az_buf_truncate(text, 0);
+    check_memory(L, plain || az_json_encode(value, 0, text, &err));
+    check_memory(L, json_object_set_new(*map, key, plain ? json_incref(value) : json_string(text->data)) == 0);
+  }
+  return *map;
+}
+
+static void add_condition(lua_State *L, int index, const char *option, const char *header, json_t **headers) {
+  const char *etag = bind_text_option(L, index, option, NULL);
+  if (!etag) return;
+  if (!*headers) {
+    json_t **slot = bind_new_slot(L);
+    *headers = *slot = json_object();
+  }
+  check_memory(L, json_object_set_new(*headers, header, json_string(etag)) == 0);
+}
+
+static const json_t *codes_option(lua_State *L, int index, const char *name) {
+  if (!bind_option(L, index, name, LUA_TTABLE)) return NULL;
+  const json_t *codes = bind_to_json(L, -1, name, BIND_PLAIN);
+  bool valid = json_object_size(codes) == 0;
+  AZ_EACH_ITEM (codes, code)
+    valid &= json_is_string(code);
+  if (!valid) bind_raise(L, "%s: expected a list of error codes", name);
+  return codes;
+}
+
+double bind_timeout_option(lua_State *L, int index, double fallback) {
+  double seconds = bind_duration_option(L, index, "timeout", -1);
+  return seconds < 0 ? fallback : seconds > 0 ? seconds : 1e-9; /* to the core, 0 means the default */
+}
+
+/* Pushes and gives the ARM type of a resource or of a collection's members; NULL if it is of no provider. */
+static const char *push_type_name(lua_State *L, const char *path) {
+  static const char providers[] = "/providers/";
+  const char *name = NULL;
+  size_t position = 0;
+  for (const char *at = path; *at; at += 1 + strcspn(at + 1, "/"))
+    if (position++ % 2 == 0 && az_text_starts(at, providers)) name = at + strlen(providers);
+  if (!name || !strchr(name, '/')) return NULL;
+  luaL_Buffer type;
+  luaL_buffinit(L, &type);
+  luaL_addlstring(&type, name, strcspn(name, "/"));
+  position = 0;
+  for (const char *at = strchr(name, '/'); *at; at += 1 + strcspn(at + 1, "/"))
+    if (position++ % 2 == 0) luaL_addlstring(&type, at, 1 + strcspn(at + 1, "/"));
+  luaL_pushresult(&type);
+  return lua_tostring(L, -1);
+}
+
+static bool is_about_subscriptions(const char *path) {
+  static const char *const parts[] = {"", "/locations", NULL};
+  if (az_text_same(path, "/subscriptions") || az_text_same(path, "/tenants")) return true;
+  const char *id = az_text_starts(path, "/subscriptions/") ? path + strlen("/subscriptions/") : NULL;
+  return id && az_text_among(id + strcspn(id, "/"), parts);
+}
+
+/* What is not a type of its own, such as a resource's `instanceView`, goes by the type above it. */
+static const char *default_version(lua_State *L, const char *path) {
+  const char *name = push_type_name(L, path);
+  if (!name) return is_about_subscriptions(path) ? SUBSCRIPTIONS_VERSION : RESOURCES_VERSION;
+  struct az_catalog *catalog = bind_catalog(L);
+  struct az_error err, ignored;
+  const struct az_type *type = az_catalog_type(catalog, name, NULL, &err);
+  if (!type && err.kind == AZ_USAGE && strchr(name, '/') != strrchr(name, '/'))
+    type = az_catalog_type(catalog, lua_pushlstring(L, name, (size_t)(strrchr(name, '/') - name)), NULL, &ignored);
+  if (!type) bind_raise(L, "no apiVersion was given, and none is known: %s", err.message);
+  return type->api_version;
+}
+
+void bind_request_options(lua_State *L, int index, const char *what, struct az_request *request) {
+  static const char *const names[] = {"apiVersion", "query",   "headers",    "timeout", "ifMatch",
+                                      "ifNoneMatch", "retryOn", "idempotent", NULL};
+  luaL_checkstack(L, 24, NULL);
+  bind_check_options(L, index, what, names);
+  json_t *headers = text_map_option(L, index, "headers");
+  add_condition(L, index, "ifMatch", "If-Match", &headers);
+  add_condition(L, index, "ifNoneMatch", "If-None-Match", &headers);
+  request->headers = headers;
+  request->query = text_map_option(L, index, "query");
+  request->timeout = bind_timeout_option(L, index, request->timeout);
+  request->repeatable = bind_flag_option(L, index, "idempotent", false);
+  const json_t *codes = codes_option(L, index, "retryOn");
+  if (codes) request->retry_on = codes;
+  if (bind_option(L, index, "apiVersion", LUA_TNONE)) request->api_version = bind_check_text(L, -1, "apiVersion");
+  if (!request->api_version) request->api_version = az_json_text(request->query, "api-version");
+  if (!request->api_version && !request->link && *request->id == '/')
+    request->api_version = default_version(L, request->id);
+}
+
+int bind_request_start(lua_State *L, int client, const struct az_request *request) {
+  struct az_op **box = bind_new_operation(L, client);
+  struct az_error err;
+  *box = az_op_start(bind_check_client(L, client), request, &err);
+  /* `client:put(...):wait()` should report a body that is too large, not index nil. */
+  if (!*box && err.kind != AZ_USAGE) *box = az_op_failed(&err);
+  return *box ? 1 : bind_failure(L, &err, NULL);
+}
+
+/* The type of the resource, if the id is one's and the catalog can be asked. */
+static const struct az_type *type_of(lua_State *L, const struct az_request *request) {
+  const char *name = az_id_valid(request->id) ? push_type_name(L, request->id) : NULL;
+  if (!name) return NULL;
+  struct az_error err;
+  const struct az_type *type = az_catalog_type(bind_catalog(L), name, request->api_version, &err);
+  check_memory(L, type || err.kind != AZ_MEMORY);
+  return type;
+}
+
+/* Gives a write what the catalog knows: the meaning of {}, which fields are secret, and its turn. */
+static int start_write(lua_State *L, const struct az_type *type, struct az_request *request) {
+  if (!type) return bind_request_start(L, 1, request);
+  if (request->body) {
+    json_t **settled = bind_new_slot(L), **marked = bind_new_slot(L);
+    check_memory(L, *settled = az_body_settle(type, request->body));
+    check_memory(L, request->body = *marked = az_answer_mark_secrets(type, *settled));
+  }
+  struct az_buf *turn = bind_new_buffer(L);
+  check_memory(L, az_turn_key(type, request->id, request->body, turn));
+  request->turn = turn->data;
+  return bind_request_start(L, 1, request);
+}
+
+static struct az_request request_for(lua_State *L, const char *method, int argument_count) {
+  bind_check_client(L, 1);
+  lua_settop(L, argument_count);
+  return (struct az_request){.method = method, .id = bind_check_text(L, 2, "id")};
+}
+
+static const json_t *check_body(lua_State *L, int index) {
+  if (!lua_istable(L, index) && lua_type(L, index) != LUA_TUSERDATA)
+    bind_raise(L, "body: expected a table, got %s", bind_type_name(L, index));
+  return bind_to_json(L, index, "body", BIND_MARKS);
+}
+
+static int write_body(lua_State *L, const char *method, const char *what) {
+  struct az_request request = request_for(L, method, 4);
+  request.body = check_body(L, 3);
+  bind_request_options(L, 4, what, &request);
+  return start_write(L, type_of(L, &request), &request);
+}
+
+int bind_client_put(lua_State *L) { return write_body(L, "PUT", "client:put"); }
+int bind_client_patch(lua_State *L) { return write_body(L, "PATCH", "client:patch"); }
+
+int bind_client_get(lua_State *L) {
+  struct az_request request = request_for(L, "GET", 3);
+  bind_request_options(L, 3, "client:get", &request);
+  return bind_request_start(L, 1, &request);
+}
+
+int bind_client_delete(lua_State *L) {
+  struct az_request request = request_for(L, "DELETE", 3);
+  bind_request_options(L, 3, "client:delete", &request);
+  return start_write(L, type_of(L, &request), &request);
+}
+
+int bind_client_action(lua_State *L) {
+  struct az_request request = request_for(L, "POST", 5);
+  request.action = bind_check_text(L, 3, "the action's name");
+  if (!lua_isnil(L, 4)) request.body = check_body(L, 4);
+  bind_request_options(L, 5, "client:action", &request);
+  return bind_request_start(L, 1, &request);
+}
+
+int bind_client_create(lua_State *L) {
+  lua_settop(L, 3);
+  const char *subscription = lua_pushstring(L, az_client_subscription(bind_check_client(L, 1)));
+  struct bind_creation creation;
+  bind_resource_creation(L, 2, subscription, &creation);
+  struct az_request request = {.method = "PUT",
+                               .id = creation.id,
+                               .api_version = creation.type->api_version,
+                               .body = creation.body,
+                               .timeout = creation.timeout,
+                               .retry_on = creation.retry_on,
+                               .location_source = creation.location_source};
+  bind_request_options(L, 3, "client:create", &request);
+  return start_write(L, creation.type, &request);
+}
+
+int bind_client_resume(lua_State *L) {
+  static const char *const names[] = {"timeout", NULL};
+  bind_check_client(L, 1);
+  const char *token = bind_check_text(L, 2, "the resume token");
+  bind_check_options(L, 3, "client:resume", names);
+  double timeout = bind_timeout_option(L, 3, 0);
+  struct az_op **box = bind_new_operation(L, 1);
+  struct az_error err;
+  *box = az_op_resume(bind_check_client(L, 1), token, timeout, &err);
+  if (!*box && err.kind != AZ_USAGE) *box = az_op_failed(&err);
+  return *box ? 1 : bind_failure(L, &err, NULL);
+}

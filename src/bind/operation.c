@@ -1,0 +1,202 @@
+/* The operation userdata, and waiting for one or many. */
+#include "bind/operation.h"
+#include "core/support/clock.h"
+#include <math.h>
+
+#define OPERATION_TYPE "azure.Operation"
+
+enum { UV_CLIENT = 1, UV_COUNT = UV_CLIENT };
+
+/* The longest sleep of a wait, in case a signal arrives just before it begins. */
+#define WAIT_SLICE_SECONDS 1.0
+
+struct az_op **bind_new_operation(lua_State *L, int client) {
+  client = lua_absindex(L, client);
+  struct az_op **box = bind_new_box(L, OPERATION_TYPE, sizeof *box, UV_COUNT);
+  lua_pushvalue(L, client);
+  lua_setiuservalue(L, -2, UV_CLIENT);
+  return box;
+}
+
+static struct az_op *check_op(lua_State *L, int index) {
+  struct az_op **box = luaL_testudata(L, index, OPERATION_TYPE);
+  if (!box) bind_raise(L, "expected an operation, got %s", bind_type_name(L, index));
+  if (!*box) bind_raise(L, "the operation has been collected");
+  return *box;
+}
+
+/* The client of an operation that is not done. */
+static struct az_client *client_of(lua_State *L, int index) {
+  lua_getiuservalue(L, index, UV_CLIENT);
+  struct az_client *client = bind_check_client(L, -1);
+  lua_pop(L, 1);
+  return client;
+}
+
+static void step_for(lua_State *L, int index, double seconds) {
+  struct az_client *client = client_of(L, index);
+  bind_step(L, &client, 1, fmin(seconds, WAIT_SLICE_SECONDS));
+}
+
+static int push_outcome(lua_State *L, const struct az_op *op) {
+  if (az_op_error(op)) {
+    lua_pushnil(L);
+    bind_push_error(L, az_op_error(op), az_op_error_details(op));
+    return 2;
+  }
+  /* A result of `false` would pass for a failure. */
+  bind_push_json(L, az_op_result(op) && !json_is_false(az_op_result(op)) ? az_op_result(op) : json_true());
+  return 1;
+}
+
+static const struct az_op *await_op(lua_State *L, int index) {
+  index = lua_absindex(L, index);
+  while (!az_op_done(check_op(L, index))) step_for(L, index, INFINITY);
+  return check_op(L, index);
+}
+
+const json_t *bind_operation_await(lua_State *L, int index) {
+  const struct az_op *op = await_op(L, index);
+  if (az_op_error(op)) {
+    push_outcome(L, op);
+    lua_error(L);
+  }
+  return az_op_result(op);
+}
+
+static int operation_wait(lua_State *L) {
+  if (lua_isnoneornil(L, 2)) return push_outcome(L, await_op(L, 1));
+  double seconds = bind_check_duration(L, 2, "wait"), deadline = az_clock_now() + seconds;
+  for (double left = seconds; left >= 0 && !az_op_done(check_op(L, 1)); left = deadline - az_clock_now())
+    step_for(L, 1, left);
+  if (az_op_done(check_op(L, 1))) return push_outcome(L, check_op(L, 1));
+  struct az_error err;
+  az_error_set(&err, AZ_TIMEOUT, "timed out after waiting %g s; the operation goes on", seconds);
+  return bind_failure(L, &err, NULL);
+}
+
+static int operation_done(lua_State *L) {
+  lua_pushboolean(L, az_op_done(check_op(L, 1)));
+  return 1;
+}
+
+static int operation_cancel(lua_State *L) {
+  az_op_cancel(check_op(L, 1));
+  return 0;
+}
+
+static int operation_etag(lua_State *L) {
+  lua_pushstring(L, az_op_etag(await_op(L, 1)));
+  return 1;
+}
+
+static int operation_token(lua_State *L) {
+  while (!az_op_accepted(check_op(L, 1)) && !az_op_done(check_op(L, 1))) step_for(L, 1, INFINITY);
+  struct az_buf *token = bind_new_buffer(L);
+  const struct az_op *op = check_op(L, 1);
+  struct az_error err;
+  if (!az_op_accepted(op) && az_op_error(op)) return push_outcome(L, op);
+  if (!az_op_save(op, token, &err)) return bind_failure(L, &err, NULL);
+  lua_pushlstring(L, token->data, token->size);
+  return 1;
+}
+
+/* An operation that nobody holds runs on for as long as its client does. */
+static int operation_collect(lua_State *L) {
+  struct az_op **box = luaL_checkudata(L, 1, OPERATION_TYPE);
+  az_op_release(*box);
+  *box = NULL;
+  return 0;
+}
+
+static int operation_tostring(lua_State *L) {
+  const struct az_op *op = *(struct az_op **)luaL_checkudata(L, 1, OPERATION_TYPE);
+  const char *state = !op ? "collected" : !az_op_done(op) ? "running" : az_op_error(op) ? "failed" : "succeeded";
+  lua_pushfstring(L, OPERATION_TYPE " (%s)", state);
+  return 1;
+}
+
+/* The stack of azure.waitAll. The operations are copied, since a callback might change the caller's table. */
+enum { GIVEN = 1, OPERATIONS, CLIENTS, CLIENT_ARRAY, RESULTS, FAILURES };
+
+/* Pushes the copy and the set of the clients. Gives the number of clients. */
+static size_t gather(lua_State *L) {
+  size_t clients = 0;
+  lua_newtable(L);
+  lua_newtable(L);
+  for (lua_pushnil(L); lua_next(L, GIVEN); lua_settop(L, CLIENTS + 1)) {
+    check_op(L, -1);
+    lua_pushvalue(L, -2);
+    lua_pushvalue(L, -2);
+    lua_rawset(L, OPERATIONS);
+    lua_getiuservalue(L, -1, UV_CLIENT);
+    lua_pushvalue(L, -1);
+    clients += lua_rawget(L, CLIENTS) == LUA_TNIL;
+    lua_pop(L, 1);
+    lua_pushboolean(L, true);
+    lua_rawset(L, CLIENTS);
+  }
+  return clients;
+}
+
+static void step_all(lua_State *L) {
+  struct az_client **clients = lua_touserdata(L, CLIENT_ARRAY);
+  size_t count = 0;
+  for (lua_pushnil(L); lua_next(L, CLIENTS); lua_pop(L, 1))
+    if (bind_client_is_open(L, -2)) clients[count++] = bind_check_client(L, -2);
+  bind_step(L, clients, count, WAIT_SLICE_SECONDS);
+}
+
+/* Gives nil, the first failure with all of them as its `failures`, and the results that there are. */
+static int push_failures(lua_State *L, const struct az_op *first) {
+  push_outcome(L, first);
+  lua_pushvalue(L, FAILURES);
+  lua_setfield(L, -2, "failures");
+  lua_pushvalue(L, RESULTS);
+  return 3;
+}
+
+/* Files the outcome of the operation on top of the stack under the key below it. */
+static bool file_outcome(lua_State *L) {
+  int key = lua_gettop(L) - 1;
+  bool succeeded = push_outcome(L, check_op(L, -1)) == 1;
+  if (!succeeded) {
+    lua_pushvalue(L, key);
+    lua_setfield(L, -2, "index");
+    lua_rawseti(L, FAILURES, (lua_Integer)lua_rawlen(L, FAILURES) + 1);
+    return false;
+  }
+  lua_pushvalue(L, key);
+  lua_insert(L, -2);
+  lua_rawset(L, RESULTS);
+  return true;
+}
+
+static int wait_all(lua_State *L) {
+  if (!lua_istable(L, GIVEN))
+    bind_raise(L, "azure.waitAll: expected a table of operations, got %s", bind_type_name(L, GIVEN));
+  lua_settop(L, GIVEN);
+  size_t client_count = gather(L);
+  lua_newuserdatauv(L, client_count * sizeof(struct az_client *), 0);
+  lua_newtable(L);
+  lua_newtable(L);
+  const struct az_op *first_failed = NULL;
+  for (lua_pushnil(L); lua_next(L, OPERATIONS); lua_settop(L, FAILURES + 1)) {
+    while (!az_op_done(check_op(L, -1))) step_all(L);
+    const struct az_op *op = check_op(L, -1);
+    if (!file_outcome(L) && !first_failed) first_failed = op;
+  }
+  if (first_failed) return push_failures(L, first_failed);
+  lua_pushvalue(L, RESULTS);
+  return 1;
+}
+
+void bind_operation_open(lua_State *L) {
+  static const luaL_Reg metamethods[] = {
+      {"__gc", operation_collect}, {"__close", operation_cancel}, {"__tostring", operation_tostring}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"cancel", operation_cancel}, {"done", operation_done}, {"etag", operation_etag},
+                                     {"token", operation_token},   {"wait", operation_wait}, {NULL, NULL}};
+  bind_define_type(L, OPERATION_TYPE, metamethods, methods);
+  lua_pushcfunction(L, wait_all);
+  lua_setfield(L, -2, "waitAll");
+}

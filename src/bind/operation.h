@@ -1,0 +1,42 @@
+/* What the files of the client's binding share. */
+#ifndef AZ_BIND_OPERATION_H
+#define AZ_BIND_OPERATION_H
+
+#include "bind/client.h"
+
+/* client.c */
+
+/* The value must be a client. */
+bool bind_client_is_open(lua_State *L, int index);
+/* One turn of the loop, after which a hook that the host has set meanwhile, as for Ctrl-C, gets to run. */
+void bind_step(lua_State *L, struct az_client *const clients[], size_t count, double seconds);
+
+/* operation.c */
+
+/* Pushes an operation userdata of the client at that index, and gives the place for its az_op. */
+struct az_op **bind_new_operation(lua_State *L, int client);
+/* Waits for the operation at that index and gives its result, which it owns. Raises the error of a failure. */
+const json_t *bind_operation_await(lua_State *L, int index);
+void bind_operation_open(lua_State *L);
+
+/* client_request.c: the client's methods that start operations. The client is at index 1. */
+
+int bind_client_create(lua_State *L);
+int bind_client_put(lua_State *L);
+int bind_client_patch(lua_State *L);
+int bind_client_get(lua_State *L);
+int bind_client_delete(lua_State *L);
+int bind_client_action(lua_State *L);
+int bind_client_resume(lua_State *L);
+double bind_timeout_option(lua_State *L, int index, double fallback);
+/* Fills in the request from the options at that index. What owns its parts is left on the stack. */
+void bind_request_options(lua_State *L, int index, const char *what, struct az_request *request);
+/* Pushes the operation, or nil and an error, and gives the count. */
+int bind_request_start(lua_State *L, int client, const struct az_request *request);
+
+/* client_list.c */
+
+int bind_client_list(lua_State *L);
+int bind_client_query(lua_State *L);
+
+#endif

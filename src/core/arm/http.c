@@ -1,0 +1,153 @@
+#include "core/arm/http.h"
+#include "core/support/clock.h"
+#include "core/support/text.h"
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CONNECT_SECONDS = 30, MAX_RETRY_AFTER_SECONDS = 3600, MAX_KEPT_BUFFER = 1 << 16 };
+
+void az_headers_add(struct az_headers *headers, const char *format, ...) {
+  char *line = NULL;
+  va_list arguments;
+  va_start(arguments, format);
+  int size = vasprintf(&line, format, arguments);
+  va_end(arguments);
+  struct curl_slist *list = size < 0 ? NULL : curl_slist_append(headers->list, line);
+  if (size >= 0) free(line);
+  if (list) headers->list = list;
+  headers->failed |= !list;
+}
+
+bool az_header_safe(const char *text) {
+  for (; *text; text++)
+    if (((unsigned char)*text < ' ' && *text != '\t') || *text == 0x7f) return false;
+  return true;
+}
+
+/* A short count aborts the transfer. The limit applies after decompression. */
+static size_t on_body(char *bytes, size_t size, size_t count, void *argument) {
+  struct az_http *http = argument;
+  size *= count;
+  http->too_large = size > http->answer_limit - http->body.size;
+  return !http->too_large && az_buf_append(&http->body, bytes, size) ? size : 0;
+}
+
+#define SET(option, value) (curl_easy_setopt(http->easy, CURLOPT_##option, value) == CURLE_OK)
+
+static bool set_route(struct az_http *http, const struct az_http_request *request) {
+  if (!SET(URL, request->url) || !SET(NOSIGNAL, 1L) || !SET(TCP_KEEPALIVE, 1L)) return false;
+  /* libcurl resends a request when a reused connection turns out to be dead, but never on a new one. */
+  if (!SET(FRESH_CONNECT, (long)request->at_most_once)) return false;
+  /* Plain HTTP goes to this machine or its identity service: a proxy could read it and not deliver it. */
+  if (az_text_starts(request->url, "http://")) return SET(PROXY, "");
+  if (request->ca_file && !(SET(CAINFO, request->ca_file) && SET(CAPATH, NULL))) return false;
+  return SET(SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2) && SET(PIPEWAIT, 1L);
+}
+
+static bool set_message(struct az_http *http, const struct az_http_request *request) {
+  const char *method = request->method;
+  if (!SET(HTTPHEADER, http->headers) || !SET(USERAGENT, "lua-azure")) return false;
+  if (strcmp(method, "GET") == 0) return true;
+  if (strcmp(method, "HEAD") == 0) return SET(NOBODY, 1L);
+  if (!SET(CUSTOMREQUEST, method)) return false;
+  if (strcmp(method, "DELETE") == 0 && !request->body) return true;
+  return SET(POSTFIELDSIZE_LARGE, (curl_off_t)request->body_size) &&
+         SET(POSTFIELDS, request->body ? request->body : "");
+}
+
+static bool set_answer(struct az_http *http, const struct az_http_request *request) {
+  return SET(WRITEFUNCTION, on_body) && SET(WRITEDATA, http) && SET(ERRORBUFFER, http->detail) &&
+         SET(ACCEPT_ENCODING, "") && SET(MAXFILESIZE_LARGE, (curl_off_t)request->answer_limit) &&
+         SET(CONNECTTIMEOUT, (long)CONNECT_SECONDS) && SET(PRIVATE, http) &&
+         SET(TIMEOUT_MS, (long)fmin(ceil(request->timeout * 1000), 1e9));
+}
+
+bool az_http_prepare(struct az_http *http, struct az_http_request *request, struct az_error *err) {
+  az_headers_add(&request->headers, "Expect:"); /* no round trip before a large body */
+  if (http->easy) curl_easy_reset(http->easy);
+  if (!http->easy) http->easy = curl_easy_init();
+  curl_slist_free_all(http->headers);
+  if (http->body.failed || http->body.capacity > MAX_KEPT_BUFFER) az_buf_free(&http->body);
+  az_buf_truncate(&http->body, 0);
+  *http = (struct az_http){.easy = http->easy,
+                           .headers = request->headers.list,
+                           .body = http->body,
+                           .answer_limit = request->answer_limit};
+  return (http->easy && !request->headers.failed && set_route(http, request) && set_message(http, request) &&
+          set_answer(http, request)) ||
+         az_fail_memory(err);
+}
+
+bool az_http_finish(struct az_http *http, CURLcode result, struct az_error *err) {
+  http->result = result;
+  if (result == CURLE_OK) return curl_easy_getinfo(http->easy, CURLINFO_RESPONSE_CODE, &http->status), true;
+  if (result == CURLE_OUT_OF_MEMORY || http->body.failed) return az_fail_memory(err);
+  if (result == CURLE_FILESIZE_EXCEEDED || http->too_large)
+    return az_fail(err, AZ_LIMIT, "the answer is larger than the limit of %zu MiB", http->answer_limit >> 20);
+  const char *advice = result == CURLE_PEER_FAILED_VERIFICATION
+                           ? " (to trust another certificate authority, set caFile or SSL_CERT_FILE)"
+                           : "";
+  return az_fail(err, result == CURLE_OPERATION_TIMEDOUT ? AZ_TIMEOUT : AZ_TRANSPORT, "%s%s",
+                 *http->detail ? http->detail : curl_easy_strerror(result), advice);
+}
+
+void az_http_free(struct az_http *http) {
+  curl_easy_cleanup(http->easy);
+  curl_slist_free_all(http->headers);
+  az_buf_free(&http->body);
+  *http = (struct az_http){0};
+}
+
+bool az_http_unsent(const struct az_http *http) {
+  return http->result == CURLE_COULDNT_RESOLVE_PROXY || http->result == CURLE_COULDNT_RESOLVE_HOST ||
+         http->result == CURLE_COULDNT_CONNECT || http->result == CURLE_SSL_CONNECT_ERROR;
+}
+
+bool az_http_transient(const struct az_http *http) {
+  switch (http->result) {
+  case CURLE_OK:
+    return http->status == 408 || http->status == 429 || http->status == 500 ||
+           (http->status >= 502 && http->status <= 504);
+  case CURLE_OUT_OF_MEMORY:
+  case CURLE_WRITE_ERROR:
+  case CURLE_FILESIZE_EXCEEDED:
+  case CURLE_PEER_FAILED_VERIFICATION:
+  case CURLE_SSL_CACERT_BADFILE:
+  case CURLE_UNSUPPORTED_PROTOCOL:
+  case CURLE_URL_MALFORMAT: return false;
+  default: return !http->too_large && !http->body.failed;
+  }
+}
+
+const char *az_http_header(const struct az_http *http, const char *name) {
+  struct curl_header *header;
+  if (curl_easy_header(http->easy, name, 0, CURLH_HEADER, -1, &header) != CURLHE_OK) return NULL;
+  /* An empty value comes back as a lone carriage return from some releases. */
+  return header->value[strspn(header->value, " \r\n")] ? header->value : NULL;
+}
+
+double az_http_number(const struct az_http *http, const char *name) {
+  const char *text = az_http_header(http, name);
+  return text && *text >= '0' && *text <= '9' ? (double)strtoull(text, NULL, 10) : -1;
+}
+
+bool az_http_content_is(const struct az_http *http, const char *word) {
+  const char *type = az_http_header(http, "Content-Type");
+  return type && strcasestr(type, word);
+}
+
+/* CURLINFO_RETRY_AFTER cannot tell "0" from no header, and the two mean different things to a poll. */
+double az_http_retry_after(const struct az_http *http) {
+  double milliseconds = az_http_number(http, "Retry-After-Ms");
+  if (milliseconds <= 0) milliseconds = fmax(milliseconds, az_http_number(http, "x-ms-retry-after-ms"));
+  double seconds = milliseconds < 0 ? -1 : milliseconds / 1000;
+  const char *text = az_http_header(http, "Retry-After");
+  if (seconds <= 0 && text && !az_duration_parse(text, &seconds)) {
+    time_t date = curl_getdate(text, NULL);
+    seconds = date < 0 ? -1 : fmax(0, (double)date - az_clock_wall());
+  }
+  return fmin(seconds, MAX_RETRY_AFTER_SECONDS);
+}

@@ -1,0 +1,38 @@
+/* Many HTTP exchanges at once, over one libcurl multi handle and its pool of connections. */
+#ifndef AZ_TRANSPORT_H
+#define AZ_TRANSPORT_H
+
+#include "core/arm/http.h"
+#include "core/arm/list.h"
+
+/* `fault` is NULL if an answer came. The transfer is over by then, and `http` lasts only for the call. */
+typedef void az_transfer_end(void *owner, const struct az_http *http, const struct az_error *fault);
+
+struct az_transfer {
+  struct az_http http;
+  struct az_link link; /* among the idle ones */
+  az_transfer_end *on_end;
+  void *owner;
+};
+
+struct az_transport {
+  CURLM *multi;
+  struct az_link idle;
+  size_t active;
+};
+
+bool az_transport_open(struct az_transport *transport, size_t connections, struct az_error *err);
+/* Every transfer must have ended or been aborted. */
+void az_transport_close(struct az_transport *transport);
+
+struct az_transfer *az_transfer_start(struct az_transport *transport, struct az_http_request *request,
+                                      az_transfer_end *on_end, void *owner, struct az_error *err);
+/* `on_end` is not called. */
+void az_transfer_abort(struct az_transport *transport, struct az_transfer *transfer);
+
+/* Sleeps until there is network activity or a signal, for `seconds` at most. */
+void az_transport_wait(struct az_transport *transport, double seconds);
+/* Moves what bytes it can without waiting, and reports the transfers that have ended. */
+void az_transport_run(struct az_transport *transport);
+
+#endif
