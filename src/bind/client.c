@@ -22,7 +22,8 @@ struct az_client *bind_check_client(lua_State *L, int index) {
   const struct client_box *box = luaL_testudata(L, index, CLIENT_TYPE);
   if (!box) bind_raise(L, "expected a client from azure.client, got %s", bind_type_name(L, index));
   if (!box->client) bind_raise(L, "the client is closed");
-  if (az_client_calling_out(box->client)) bind_raise(L, "a client cannot be used from its own token or log function");
+  if (az_client_calling_out(box->client))
+    bind_raise(L, "a client cannot be used from its own token or log function");
   return box->client;
 }
 
@@ -80,7 +81,8 @@ static int call_token_function(lua_State *L) {
 static bool on_token(void *context, const char *audience, struct az_buf *out, double *out_lifetime,
                      struct az_error *err) {
   struct token_call call = {.box = context, .audience = audience, .token = out};
-  bool ok = bind_protect(call.box->host, call_token_function, &call, err) && (!out->failed || az_fail_memory(err));
+  bool ok =
+      bind_protect(call.box->host, call_token_function, &call, err) && (!out->failed || az_fail_memory(err));
   *out_lifetime = call.lifetime;
   return ok;
 }
@@ -125,14 +127,17 @@ static const char *list_setting(lua_State *L, const char *name) {
 
 static const char *read_setting(lua_State *L, enum az_setting setting) {
   const struct az_setting_info *info = az_setting_info(setting);
-  int type = info->kind == AZ_FLAG_SETTING ? LUA_TBOOLEAN : info->kind == AZ_LIST_SETTING ? LUA_TTABLE : LUA_TNONE;
+  int type = info->kind == AZ_FLAG_SETTING   ? LUA_TBOOLEAN
+             : info->kind == AZ_LIST_SETTING ? LUA_TTABLE
+                                             : LUA_TNONE;
   if (!bind_option(L, 1, info->option, type) || (setting == AZ_TOKEN && lua_isfunction(L, -1))) {
     lua_pop(L, 1);
     return NULL;
   }
   if (type == LUA_TBOOLEAN) return lua_toboolean(L, -1) ? "true" : "false";
   if (type == LUA_TTABLE) return list_setting(L, info->option);
-  return info->kind == AZ_SECRET_SETTING ? secret_text(L, -1, info->option) : bind_check_text(L, -1, info->option);
+  return info->kind == AZ_SECRET_SETTING ? secret_text(L, -1, info->option)
+                                         : bind_check_text(L, -1, info->option);
 }
 
 static int count_option(lua_State *L, int index, const char *name, int most) {
@@ -171,7 +176,8 @@ static void read_callbacks(lua_State *L, int client, struct az_client_options *o
 
 static void check_option_names(lua_State *L) {
   enum { OWN_COUNT = 5 };
-  const char *names[OWN_COUNT + AZ_SETTING_COUNT + 1] = {"parallel", "pollInterval", "requestTimeout", "retry", "log"};
+  const char *names[OWN_COUNT + AZ_SETTING_COUNT + 1] = {"parallel", "pollInterval", "requestTimeout",
+                                                         "retry", "log"};
   for (enum az_setting setting = 0; setting < AZ_SETTING_COUNT; setting++)
     names[OWN_COUNT + setting] = az_setting_info(setting)->option;
   bind_check_options(L, 1, "azure.client", names);
@@ -242,12 +248,20 @@ static int client_tostring(lua_State *L) {
 void bind_client_open(lua_State *L) {
   static const luaL_Reg metamethods[] = {
       {"__gc", client_collect}, {"__close", client_close}, {"__tostring", client_tostring}, {NULL, NULL}};
-  static const luaL_Reg methods[] = {
-      {"action", bind_client_action}, {"close", client_close},        {"create", bind_client_create},
-      {"delete", bind_client_delete}, {"endpoint", client_endpoint},  {"get", bind_client_get},
-      {"list", bind_client_list},     {"patch", bind_client_patch},   {"put", bind_client_put},
-      {"query", bind_client_query},   {"resume", bind_client_resume}, {"step", client_step},
-      {"subscriptionId", client_subscription}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"action", bind_client_action},
+                                     {"close", client_close},
+                                     {"create", bind_client_create},
+                                     {"delete", bind_client_delete},
+                                     {"endpoint", client_endpoint},
+                                     {"get", bind_client_get},
+                                     {"list", bind_client_list},
+                                     {"patch", bind_client_patch},
+                                     {"put", bind_client_put},
+                                     {"query", bind_client_query},
+                                     {"resume", bind_client_resume},
+                                     {"step", client_step},
+                                     {"subscriptionId", client_subscription},
+                                     {NULL, NULL}};
   bind_define_type(L, CLIENT_TYPE, metamethods, methods);
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &CLIENTS_KEY) == LUA_TNIL) {
     lua_newtable(L);

@@ -56,7 +56,8 @@ static void turn_page(lua_State *L, struct pager *pager) {
   if (!template_of(L)) bind_raise(L, "the iterator has been collected");
   request_page(L, pager);
   const json_t *page = bind_operation_await(L, -1);
-  json_t *items = json_is_array(page) ? (json_t *)page : az_json_member(page, pager->graph ? "data" : "value");
+  json_t *items =
+      json_is_array(page) ? (json_t *)page : az_json_member(page, pager->graph ? "data" : "value");
   json_t *next = az_json_member(page, pager->graph ? "$skipToken" : "nextLink"), *template = template_of(L);
   bool more = json_string_length(next) > 0;
   if (!json_is_array(items) && !json_is_null(items) && !more)
@@ -143,7 +144,8 @@ int bind_client_query(lua_State *L) {
   add_scope(L, *body, "subscriptions");
   add_scope(L, *body, "managementGroups");
   struct az_request request = {.id = GRAPH_PROVIDER "/resources",
-                               .api_version = lua_pushstring(L, bind_text_option(L, 3, "apiVersion", GRAPH_VERSION)),
+                               .api_version =
+                                   lua_pushstring(L, bind_text_option(L, 3, "apiVersion", GRAPH_VERSION)),
                                .body = *body,
                                .timeout = bind_timeout_option(L, 3, 0)};
   return push_iterator(L, &request, true);

@@ -23,7 +23,8 @@ static json_t *text_map_option(lua_State *L, int index, const char *name) {
   json_t **map = bind_new_slot(L);
   struct az_buf *text = bind_new_buffer(L);
   if (json_array_size(given)) bind_raise(L, "%s: expected names with values, got a list", name);
-  check_memory(L, *map = json_object());
+  *map = json_object();
+  check_memory(L, *map);
   AZ_EACH_MEMBER (given, key, value) {
     struct az_error err;
     bool plain = json_is_string(value) && strlen(json_string_value(value)) == json_string_length(value);
@@ -31,7 +32,8 @@ static json_t *text_map_option(lua_State *L, int index, const char *name) {
       bind_raise(L, "%s.%s: expected a string, a number or a boolean", name, key);
     az_buf_truncate(text, 0);
     check_memory(L, plain || az_json_encode(value, 0, text, &err));
-    check_memory(L, json_object_set_new(*map, key, plain ? json_incref(value) : json_string(text->data)) == 0);
+    check_memory(L,
+                 json_object_set_new(*map, key, plain ? json_incref(value) : json_string(text->data)) == 0);
   }
   return *map;
 }
@@ -50,8 +52,7 @@ static const json_t *codes_option(lua_State *L, int index, const char *name) {
   if (!bind_option(L, index, name, LUA_TTABLE)) return NULL;
   const json_t *codes = bind_to_json(L, -1, name, BIND_PLAIN);
   bool valid = json_object_size(codes) == 0;
-  AZ_EACH_ITEM (codes, code)
-    valid &= json_is_string(code);
+  AZ_EACH_ITEM (codes, code) valid &= json_is_string(code);
   if (!valid) bind_raise(L, "%s: expected a list of error codes", name);
   return codes;
 }
@@ -94,13 +95,14 @@ static const char *default_version(lua_State *L, const char *path) {
   struct az_error err, ignored;
   const struct az_type *type = az_catalog_type(catalog, name, NULL, &err);
   if (!type && err.kind == AZ_USAGE && strchr(name, '/') != strrchr(name, '/'))
-    type = az_catalog_type(catalog, lua_pushlstring(L, name, (size_t)(strrchr(name, '/') - name)), NULL, &ignored);
+    type = az_catalog_type(catalog, lua_pushlstring(L, name, (size_t)(strrchr(name, '/') - name)), NULL,
+                           &ignored);
   if (!type) bind_raise(L, "no apiVersion was given, and none is known: %s", err.message);
   return type->api_version;
 }
 
 void bind_request_options(lua_State *L, int index, const char *what, struct az_request *request) {
-  static const char *const names[] = {"apiVersion", "query",   "headers",    "timeout", "ifMatch",
+  static const char *const names[] = {"apiVersion",  "query",   "headers",    "timeout", "ifMatch",
                                       "ifNoneMatch", "retryOn", "idempotent", NULL};
   luaL_checkstack(L, 24, NULL);
   bind_check_options(L, index, what, names);
@@ -113,7 +115,8 @@ void bind_request_options(lua_State *L, int index, const char *what, struct az_r
   request->repeatable = bind_flag_option(L, index, "idempotent", false);
   const json_t *codes = codes_option(L, index, "retryOn");
   if (codes) request->retry_on = codes;
-  if (bind_option(L, index, "apiVersion", LUA_TNONE)) request->api_version = bind_check_text(L, -1, "apiVersion");
+  if (bind_option(L, index, "apiVersion", LUA_TNONE))
+    request->api_version = bind_check_text(L, -1, "apiVersion");
   if (!request->api_version) request->api_version = az_json_text(request->query, "api-version");
   if (!request->api_version && !request->link && *request->id == '/')
     request->api_version = default_version(L, request->id);
@@ -143,8 +146,9 @@ static int start_write(lua_State *L, const struct az_type *type, struct az_reque
   if (!type) return bind_request_start(L, 1, request);
   if (request->body) {
     json_t **settled = bind_new_slot(L), **marked = bind_new_slot(L);
-    check_memory(L, *settled = az_body_settle(type, request->body));
-    check_memory(L, request->body = *marked = az_answer_mark_secrets(type, *settled));
+    *settled = az_body_settle(type, request->body);
+    request->body = *marked = *settled ? az_answer_mark_secrets(type, *settled) : NULL;
+    check_memory(L, *marked);
   }
   struct az_buf *turn = bind_new_buffer(L);
   check_memory(L, az_turn_key(type, request->id, request->body, turn));

@@ -111,7 +111,10 @@ static int operation_collect(lua_State *L) {
 
 static int operation_tostring(lua_State *L) {
   const struct az_op *op = *(struct az_op **)luaL_checkudata(L, 1, OPERATION_TYPE);
-  const char *state = !op ? "collected" : !az_op_done(op) ? "running" : az_op_error(op) ? "failed" : "succeeded";
+  const char *state = !op               ? "collected"
+                      : !az_op_done(op) ? "running"
+                      : az_op_error(op) ? "failed"
+                                        : "succeeded";
   lua_pushfstring(L, OPERATION_TYPE " (%s)", state);
   return 1;
 }
@@ -192,10 +195,13 @@ static int wait_all(lua_State *L) {
 }
 
 void bind_operation_open(lua_State *L) {
-  static const luaL_Reg metamethods[] = {
-      {"__gc", operation_collect}, {"__close", operation_cancel}, {"__tostring", operation_tostring}, {NULL, NULL}};
-  static const luaL_Reg methods[] = {{"cancel", operation_cancel}, {"done", operation_done}, {"etag", operation_etag},
-                                     {"token", operation_token},   {"wait", operation_wait}, {NULL, NULL}};
+  static const luaL_Reg metamethods[] = {{"__gc", operation_collect},
+                                         {"__close", operation_cancel},
+                                         {"__tostring", operation_tostring},
+                                         {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"cancel", operation_cancel}, {"done", operation_done},
+                                     {"etag", operation_etag},     {"token", operation_token},
+                                     {"wait", operation_wait},     {NULL, NULL}};
   bind_define_type(L, OPERATION_TYPE, metamethods, methods);
   lua_pushcfunction(L, wait_all);
   lua_setfield(L, -2, "waitAll");

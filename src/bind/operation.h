@@ -15,7 +15,8 @@ void bind_step(lua_State *L, struct az_client *const clients[], size_t count, do
 
 /* Pushes an operation userdata of the client at that index, and gives the place for its az_op. */
 struct az_op **bind_new_operation(lua_State *L, int client);
-/* Waits for the operation at that index and gives its result, which it owns. Raises the error of a failure. */
+/* Waits for the operation at that index and gives its result, which it owns. Raises the error of a failure.
+ */
 const json_t *bind_operation_await(lua_State *L, int index);
 void bind_operation_open(lua_State *L);
 

@@ -24,7 +24,8 @@ static bool read_pem(const struct az_buf *bytes, const char *password, struct id
   out->certificates = sk_X509_new_null();
   bool ok = out->key && out->certificates && BIO_reset(input) > 0;
   for (X509 *certificate; ok && (certificate = PEM_read_bio_X509(input, NULL, NULL, (void *)password));) {
-    ok = sk_X509_insert(out->certificates, certificate, X509_check_private_key(certificate, out->key) ? 0 : -1);
+    ok = sk_X509_insert(out->certificates, certificate,
+                        X509_check_private_key(certificate, out->key) ? 0 : -1);
     if (!ok) X509_free(certificate);
   }
   BIO_free(input);
@@ -61,7 +62,8 @@ static bool read_identity(const struct az_settings *settings, struct identity *o
   X509 *certificate = sk_X509_value(out->certificates, 0);
   if (!certificate || !X509_check_private_key(certificate, out->key))
     return az_fail(err, AZ_AUTH, "%s holds no certificate that belongs to its private key", name);
-  return EVP_PKEY_base_id(out->key) == EVP_PKEY_RSA || az_fail(err, AZ_AUTH, "the key of %s must be RSA", name);
+  return EVP_PKEY_base_id(out->key) == EVP_PKEY_RSA ||
+         az_fail(err, AZ_AUTH, "the key of %s must be RSA", name);
 }
 
 static bool append_base64url(const void *bytes, size_t size, struct az_buf *out) {
@@ -101,7 +103,8 @@ static json_t *header_of(const struct identity *identity, bool adfs, bool with_c
   AZ_AUTO_BUF thumbprint = {0};
   unsigned char digest[EVP_MAX_MD_SIZE];
   unsigned size;
-  if (!X509_digest(sk_X509_value(identity->certificates, 0), adfs ? EVP_sha1() : EVP_sha256(), digest, &size) ||
+  if (!X509_digest(sk_X509_value(identity->certificates, 0), adfs ? EVP_sha1() : EVP_sha256(), digest,
+                   &size) ||
       !append_base64url(digest, size, &thumbprint))
     return NULL;
   json_t *header = json_pack("{ss ss ss}", "alg", adfs ? "RS256" : "PS256", "typ", "JWT",
@@ -115,8 +118,8 @@ static json_t *claims_of(const char *client_id, const char *token_url) {
   char unique[AZ_GUID_SIZE];
   json_int_t now = (json_int_t)az_clock_wall();
   if (!az_guid_random(unique)) return NULL;
-  return json_pack("{ss ss ss ss sI sI sI}", "aud", token_url, "iss", client_id, "sub", client_id, "jti", unique,
-                   "nbf", now, "iat", now, "exp", now + LIFETIME_SECONDS);
+  return json_pack("{ss ss ss ss sI sI sI}", "aud", token_url, "iss", client_id, "sub", client_id, "jti",
+                   unique, "nbf", now, "iat", now, "exp", now + LIFETIME_SECONDS);
 }
 
 static bool append_signature(EVP_PKEY *key, bool adfs, struct az_buf *jwt) {
@@ -137,9 +140,10 @@ bool az_assertion_sign(const struct az_settings *settings, const char *token_url
   struct identity identity = {0};
   bool adfs = az_text_same(settings->text[AZ_TENANT_ID], "adfs"); /* which knows only the older algorithms */
   bool ok = read_identity(settings, &identity, err);
-  if (ok && !(append_part(header_of(&identity, adfs, az_settings_flag(settings, AZ_SEND_CERTIFICATE_CHAIN)), out) &&
-              az_buf_puts(out, ".") && append_part(claims_of(settings->text[AZ_CLIENT_ID], token_url), out) &&
-              append_signature(identity.key, adfs, out)))
+  if (ok &&
+      !(append_part(header_of(&identity, adfs, az_settings_flag(settings, AZ_SEND_CERTIFICATE_CHAIN)), out) &&
+        az_buf_puts(out, ".") && append_part(claims_of(settings->text[AZ_CLIENT_ID], token_url), out) &&
+        append_signature(identity.key, adfs, out)))
     ok = az_fail(err, AZ_AUTH, "cannot sign an assertion with the certificate's key");
   EVP_PKEY_free(identity.key);
   sk_X509_pop_free(identity.certificates, X509_free);

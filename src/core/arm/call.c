@@ -103,7 +103,8 @@ static void add_tokens(const struct az_client *client, struct az_headers *header
 }
 
 /* Adds a header unless the caller has given their own. */
-static void add_default(struct az_headers *headers, const json_t *given, const char *name, const char *value) {
+static void add_default(struct az_headers *headers, const json_t *given, const char *name,
+                        const char *value) {
   if (!az_json_member(given, name)) az_headers_add(headers, "%s: %s", name, value);
 }
 
@@ -124,7 +125,8 @@ static void add_headers(const struct az_op *op, struct az_http_request *request)
 
 static void send_call(struct az_op *op) {
   struct az_client *client = op->client;
-  struct az_http_request request = {.method = method_of(op), .url = op->call.url, .answer_limit = AZ_MAX_ANSWER_BYTES};
+  struct az_http_request request = {
+      .method = method_of(op), .url = op->call.url, .answer_limit = AZ_MAX_ANSWER_BYTES};
   if (op->phase == AZ_REQUESTING) {
     request.body = op->body_text.data;
     request.body_size = op->body_text.size;
@@ -138,18 +140,22 @@ static void send_call(struct az_op *op) {
     return;
   }
   op->call.token_generation = client->tokens[0].generation;
+  op->sent |= op->phase == AZ_REQUESTING;
   client->in_flight++;
   az_throttle_depart(&op->call.ticket);
   az_op_arm_deadline(op);
 }
 
-static struct az_op *owner_of(struct az_ticket *ticket) { return AZ_OWNER(ticket, struct az_op, call.ticket); }
+static struct az_op *owner_of(struct az_ticket *ticket) {
+  return AZ_OWNER(ticket, struct az_op, call.ticket);
+}
 
 /* If a token cannot be had, every call that waits for it fails. */
 static bool tokens_ready(struct az_client *client) {
   for (struct az_token *token = client->tokens; token < client->tokens + client->token_count; token++) {
     enum az_token_state state = az_token_check(token);
-    for (struct az_ticket *ticket; state == AZ_TOKEN_FAILED && (ticket = az_throttle_waiting(&client->throttle));) {
+    for (struct az_ticket *ticket;
+         state == AZ_TOKEN_FAILED && (ticket = az_throttle_waiting(&client->throttle));) {
       az_op_note(owner_of(ticket), &token->error);
       az_op_fail(owner_of(ticket));
     }

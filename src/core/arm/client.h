@@ -67,6 +67,7 @@ struct az_request {
   const char *turn;              /* writes with equal keys run one at a time; may be NULL */
   const char *location_source;   /* an id whose `location` is read first and put in the body, or NULL */
   bool repeatable;               /* POST: doing it twice does no harm */
+  bool outwait_use;              /* DELETE: retry for a while when the resource is said to be in use */
   bool all_pages;                /* GET: follow `nextLink`, and give one array of every page's items */
   bool read_back;   /* PUT: the result is always a GET made after the write has ended, retried while 404 */
   bool await_state; /* GET: repeat until `provisioningState` is no longer a running state; a failed one is
@@ -87,7 +88,9 @@ void az_op_release(struct az_op *op);
 /* Stops working on it, which does not stop Azure. It ends as AZ_CANCELLED. */
 void az_op_cancel(struct az_op *op);
 
-/* Whether Azure has taken the request on, so that az_op_save can describe it. */
+/* Whether some attempt at the request itself has gone out. */
+bool az_op_sent(const struct az_op *op);
+/* Whether Azure has answered a write with 2xx, so that any later error came from following it. */
 bool az_op_accepted(const struct az_op *op);
 /* Appends text, free of credentials, from which any client of the same endpoint can follow the operation. */
 bool az_op_save(const struct az_op *op, struct az_buf *out, struct az_error *err);

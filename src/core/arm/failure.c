@@ -7,7 +7,8 @@ enum { MAX_CAUSE_DEPTH = 16, MAX_CAUSES = 64, OUTER_BYTES = 400, INNERMOST_BYTES
 
 static const char *const ENVELOPES[] = {"error", "odata.error", "ErrorResponse", NULL};
 static const char *const CODES[] = {"code", "errorCode", "error", NULL};
-static const char *const MESSAGES[] = {"message", "error_description", "errorMessage", "detail", "title", NULL};
+static const char *const MESSAGES[] = {"message", "error_description", "errorMessage", "detail", "title",
+                                       NULL};
 static const char *const CAUSES[] = {"details", "innerError", "errors", "additionalInfo", "info", NULL};
 
 static json_t *first_member(const json_t *object, const char *const names[], json_type type) {
@@ -59,7 +60,7 @@ static json_t *quoted_error(const char *message) {
 }
 
 static bool has_causes(const json_t *error) {
-  AZ_EACH_ITEM(az_json_member(error, "details"), cause) {
+  AZ_EACH_ITEM (az_json_member(error, "details"), cause) {
     if (message_of(az_failure_unwrap(cause))) return true;
   }
   return message_of(az_json_member(error, "innerError"));
@@ -68,7 +69,7 @@ static bool has_causes(const json_t *error) {
 /* Visits an error and then its causes, until the visitor gives true. */
 static bool walk(const json_t *value, int depth, visitor *visit, void *context) {
   if (!value || depth > MAX_CAUSE_DEPTH) return false;
-  AZ_EACH_ITEM(value, item) {
+  AZ_EACH_ITEM (value, item) {
     if (item_index < MAX_CAUSES && walk(item, depth + 1, visit, context)) return true;
   }
   const json_t *error = az_failure_unwrap(value);

@@ -76,11 +76,11 @@ struct az_op {
   double timeout, accepted_at;
   int polls, pages, resends, registrations;
   int sightings; /* of a resource that should be on its way out, with no sign of that */
-  bool repeatable, all_pages, read_back, await_state;
+  bool repeatable, outwait_use, all_pages, read_back, await_state;
   bool registers; /* it registers a provider, and ends when that says Registered */
   bool uncertain; /* an earlier attempt may have been carried out */
   bool promised;  /* the first answer was 202 */
-  bool accepted, done, failed, released;
+  bool sent, accepted, done, failed, released;
 
   json_t *result, *details;
   struct az_error *error; /* while it runs, the last thing that went wrong */

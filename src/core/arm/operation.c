@@ -33,9 +33,9 @@ static bool build_url(struct az_op *op, const struct az_request *request, struct
   az_buf_puts(&url, endpoint);
   if (!az_url_add_path(&url, request->id, err)) return false;
   if (action && !az_url_add_segment(&url, action, strlen(action), err)) return false;
-  if (!az_json_member(request->query, "api-version")) az_url_add_query(&url, "api-version", request->api_version);
-  AZ_EACH_MEMBER (request->query, name, value)
-    az_url_add_query(&url, name, json_string_value(value));
+  if (!az_json_member(request->query, "api-version"))
+    az_url_add_query(&url, "api-version", request->api_version);
+  AZ_EACH_MEMBER (request->query, name, value) az_url_add_query(&url, name, json_string_value(value));
   return (op->url = az_buf_take(&url)) || az_fail_memory(err);
 }
 
@@ -48,7 +48,8 @@ static bool check_headers(const json_t *headers, struct az_error *err) {
       return az_fail(err, AZ_USAGE, "the name of a header is made of letters, digits and '-'");
     if (az_text_among(name, ours)) return az_fail(err, AZ_USAGE, "the header %s is set by the client", name);
     if (!text || strlen(text) != json_string_length(value) || !az_header_safe(text))
-      return az_fail(err, AZ_USAGE, "the header %s must be text with no line break or control character", name);
+      return az_fail(err, AZ_USAGE, "the header %s must be text with no line break or control character",
+                     name);
   }
   return true;
 }
@@ -84,6 +85,7 @@ struct az_op *az_op_new(struct az_client *client, const struct az_request *reque
                        .retry_on = az_json_share(request->retry_on),
                        .redactor = request->redactor,
                        .timeout = request->timeout,
+                       .outwait_use = request->outwait_use,
                        .all_pages = request->all_pages,
                        .read_back = request->read_back,
                        .await_state = request->await_state,
@@ -208,6 +210,7 @@ void az_op_free(struct az_op *op) {
 }
 
 bool az_op_done(const struct az_op *op) { return op->done; }
+bool az_op_sent(const struct az_op *op) { return op->sent; }
 bool az_op_accepted(const struct az_op *op) { return op->accepted; }
 json_t *az_op_result(const struct az_op *op) { return op->done && !op->failed ? op->result : NULL; }
 const char *az_op_etag(const struct az_op *op) { return op->etag; }

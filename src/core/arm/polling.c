@@ -1,6 +1,6 @@
-/* Following a request to its end. One tolerant poller serves every verb: it prefers Azure-AsyncOperation, then
- * Operation-Location, then Location, then the resource's own provisioningState, and it judges each answer by
- * its body as well as its status. */
+/* Following a request to its end. One tolerant poller serves every verb: it prefers Azure-AsyncOperation,
+ * then Operation-Location, then Location, then the resource's own provisioningState, and it judges each
+ * answer by its body as well as its status. */
 #include "core/arm/internal.h"
 #include "core/arm/url.h"
 #include <math.h>
@@ -39,7 +39,8 @@ double az_op_poll_delay(struct az_op *op, const struct az_reply *reply) {
   double spent = az_clock_now() - op->accepted_at;
   op->polls++;
   if (asked > 0 || (asked == 0 && op->polls <= IMMEDIATE_POLLS)) return asked;
-  if (asked == 0) return fmin(spent / 20, interval >= 0 ? interval : 1); /* "at once" must not become a spin */
+  if (asked == 0)
+    return fmin(spent / 20, interval >= 0 ? interval : 1); /* "at once" must not become a spin */
   return interval >= 0 ? interval : fmin(fmax(spent / 10, FIRST_POLL_SECONDS), MAX_POLL_SECONDS);
 }
 
@@ -56,7 +57,8 @@ void az_op_refuse(struct az_op *op, const struct az_reply *reply) {
   /* A 404 from a poll is not about the resource, and must not be taken to mean that it is gone. */
   bool misleading = op->accepted && reply->status == 404;
   az_op_note_reply(op, misleading ? AZ_OPERATION : az_reply_kind(reply), reply);
-  if (op->phase == AZ_READ_RESULT) az_op_note_more(op, " (while reading the result of the finished operation)");
+  if (op->phase == AZ_READ_RESULT)
+    az_op_note_more(op, " (while reading the result of the finished operation)");
   if (op->uncertain && !op->repeatable && reply->status >= 500)
     az_op_note_more(op, " (the action may have been carried out, so it was not sent again)");
   az_op_fail(op);
@@ -96,7 +98,8 @@ static bool take_link(struct az_op *op, const char *link, char **url, struct az_
   const char *query = strchr(op->url, '?');
   az_buf_append(&whole, resolved, strcspn(resolved, "#"));
   if (query && !az_url_has_query(resolved, "api-version"))
-    az_buf_printf(&whole, "%c%.*s", strchr(resolved, '?') ? '&' : '?', (int)strcspn(query + 1, "&"), query + 1);
+    az_buf_printf(&whole, "%c%.*s", strchr(resolved, '?') ? '&' : '?', (int)strcspn(query + 1, "&"),
+                  query + 1);
   if (whole.failed) return az_fail_memory(err);
   free(*url);
   *url = az_buf_take(&whole);
@@ -117,7 +120,8 @@ static void conclude_write(struct az_op *op, const struct az_reply *reply) {
 }
 
 /* The first answer, when it gives no URL worth polling. `link_error` says why one was turned down. */
-static void on_unlinked_answer(struct az_op *op, const struct az_reply *reply, const struct az_error *link_error) {
+static void on_unlinked_answer(struct az_op *op, const struct az_reply *reply,
+                               const struct az_error *link_error) {
   const char *state = provisioning_state(reply->body);
   bool unfinished = reply->status == 202 || link_error->kind;
   if (az_op_writes(op)) unfinished |= az_op_provisioning(op, reply->body) || (reply->status == 201 && !state);
@@ -158,8 +162,8 @@ static void on_first_answer(struct az_op *op, const struct az_reply *reply) {
   op->follow = op->status_url ? AZ_POLL_STATUS : op->location_url ? AZ_POLL_LOCATION : AZ_REQUESTING;
   if (is_running(provisioning_state(reply->body))) az_op_note_state(op, provisioning_state(reply->body));
 
-  bool plainly_created = op->follow == AZ_POLL_LOCATION && reply->status == 201 && reply->body && !*op->state &&
-                         same_path(op->location_url, op->url);
+  bool plainly_created = op->follow == AZ_POLL_LOCATION && reply->status == 201 && reply->body &&
+                         !*op->state && same_path(op->location_url, op->url);
   if (err.kind == AZ_MEMORY)
     az_op_abort(op, AZ_MEMORY, "out of memory");
   else if (plainly_created)
@@ -223,12 +227,14 @@ static void on_location(struct az_op *op, const struct az_reply *reply) {
   const char *status = az_json_text(reply->body, "status"), *state = provisioning_state(reply->body);
   /* The result of an action may have a `status` of its own. */
   bool about_operation = op->verb != AZ_POST || json_is_object(az_json_member(reply->body, "error"));
-  if (az_text_among(status, PLAINLY_RUNNING) || (about_operation && az_text_among(status, FAILURES))) state = status;
+  if (az_text_among(status, PLAINLY_RUNNING) || (about_operation && az_text_among(status, FAILURES)))
+    state = status;
   az_op_note_state(op, state);
   struct az_error err;
   bool own_path = same_path(op->location_url, op->url);
-  if (op->verb != AZ_POST && (reply->status == 405 || (reply->status == 404 && (op->verb == AZ_DELETE || own_path)) ||
-                              (op->verb == AZ_DELETE && own_path && reply->status == 200)))
+  if (op->verb != AZ_POST &&
+      (reply->status == 405 || (reply->status == 404 && (op->verb == AZ_DELETE || own_path)) ||
+       (op->verb == AZ_DELETE && own_path && reply->status == 200)))
     follow_resource(op, 0);
   else if (reply->status == 401)
     az_op_refuse(op, reply);
@@ -314,7 +320,9 @@ void az_op_on_reply(struct az_op *op, const struct az_reply *reply) {
   case AZ_REQUESTING: on_answer(op, reply); break;
   case AZ_POLL_STATUS: on_status(op, reply); break;
   case AZ_POLL_LOCATION: on_location(op, reply); break;
-  case AZ_POLL_RESOURCE: (op->verb == AZ_DELETE ? on_deleted_resource : on_written_resource)(op, reply); break;
+  case AZ_POLL_RESOURCE:
+    (op->verb == AZ_DELETE ? on_deleted_resource : on_written_resource)(op, reply);
+    break;
   case AZ_READ_RESULT: on_result(op, reply); break;
   }
 }

@@ -70,7 +70,8 @@ static void on_page(struct az_op *op, const struct az_reply *reply) {
   } else if (!link || !*link) {
     az_op_succeed(op, op->result);
   } else if (++op->pages == AZ_MAX_PAGES || strcmp(link, op->call.url) == 0) {
-    az_op_abort(op, AZ_LIMIT, "the list has more than %d pages, or a page that links to itself", AZ_MAX_PAGES);
+    az_op_abort(op, AZ_LIMIT, "the list has more than %d pages, or a page that links to itself",
+                AZ_MAX_PAGES);
   } else {
     call_other(op, AZ_REQUESTING, az_url_resolve(op->url, link, &err), &err);
   }

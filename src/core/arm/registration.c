@@ -7,8 +7,8 @@
 enum { MAX_ROUNDS = 3, REGISTER_SECONDS = 300 };
 
 static const char *const UNREGISTERED[] = {"MissingSubscriptionRegistration",
-                                           "MissingRegistrationForResourceProvider", "SubscriptionNotRegistered",
-                                           "Subscription Not Registered", NULL};
+                                           "MissingRegistrationForResourceProvider",
+                                           "SubscriptionNotRegistered", "Subscription Not Registered", NULL};
 
 struct registration {
   struct az_link link, waiters;
@@ -85,8 +85,8 @@ static struct registration *find_or_start(struct az_client *client, const char *
 }
 
 bool az_registration_join(struct az_op *op, const struct az_reply *reply) {
-  if (reply->status != 409 || op->phase != AZ_REQUESTING || op->registers || op->registrations == MAX_ROUNDS ||
-      az_settings_flag(&op->client->settings, AZ_SKIP_REGISTRATION))
+  if (reply->status != 409 || op->phase != AZ_REQUESTING || op->registers ||
+      op->registrations == MAX_ROUNDS || az_settings_flag(&op->client->settings, AZ_SKIP_REGISTRATION))
     return false;
   AZ_AUTO_BUF code = {0};
   az_failure_code(reply->body, &code);

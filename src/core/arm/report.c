@@ -78,8 +78,8 @@ static const json_t *error_in(const json_t *body) {
   return json_is_object(nested) && !json_is_object(az_json_member(body, "error")) ? nested : body;
 }
 
-static void describe(const struct az_op *op, const struct az_reply *reply, const json_t *error, const char *code,
-                     struct az_buf *out) {
+static void describe(const struct az_op *op, const struct az_reply *reply, const json_t *error,
+                     const char *code, struct az_buf *out) {
   AZ_AUTO_BUF words = {0};
   az_failure_describe(error, &words);
   out->failed |= words.failed;
@@ -89,7 +89,8 @@ static void describe(const struct az_op *op, const struct az_reply *reply, const
     az_buf_printf(out, "HTTP %ld", reply->status);
   if (*code && !strstr(az_buf_text(&words), code)) az_buf_printf(out, " %s", code);
   if (words.size) az_buf_printf(out, ": %s", words.data);
-  if (!words.size && reply->status / 100 == 3) az_buf_puts(out, ": the answer is a redirect, which is not followed");
+  if (!words.size && reply->status / 100 == 3)
+    az_buf_puts(out, ": the answer is a redirect, which is not followed");
   if (!words.size && reply->status / 100 != 3) az_buf_puts(out, ", with no explanation from Azure");
 }
 

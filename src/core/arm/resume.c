@@ -15,7 +15,8 @@ bool az_op_save(const struct az_op *op, struct az_buf *out, struct az_error *err
   json_auto_t *saved =
       json_pack("{si ss ss ss ss}", "version", TOKEN_VERSION, "method", az_verb_name(op->verb), "id", op->id,
                 "url", op->url, "follow", FOLLOW_NAMES[op->follow]);
-  const char *optional[][2] = {{"action", op->action}, {"status", op->status_url}, {"location", op->location_url}};
+  const char *optional[][2] = {
+      {"action", op->action}, {"status", op->status_url}, {"location", op->location_url}};
   for (size_t i = 0; saved && i < sizeof optional / sizeof *optional; i++) {
     const char *text = optional[i][1];
     if (text && json_object_set_new(saved, optional[i][0], az_json_lenient_string(text, strlen(text))) != 0)
@@ -23,7 +24,8 @@ bool az_op_save(const struct az_op *op, struct az_buf *out, struct az_error *err
   }
   AZ_AUTO_BUF text = {0};
   if (!saved) return az_fail_memory(err);
-  return az_json_encode(saved, 0, &text, err) && (az_base64_encode(text.data, text.size, out) || az_fail_memory(err));
+  return az_json_encode(saved, 0, &text, err) &&
+         (az_base64_encode(text.data, text.size, out) || az_fail_memory(err));
 }
 
 static bool malformed(struct az_error *err) {
@@ -41,7 +43,8 @@ static bool restore(struct az_op *op, const json_t *saved, struct az_error *err)
   const char *follow = az_json_text(saved, "follow");
   for (op->follow = AZ_REQUESTING; !az_text_same(follow, FOLLOW_NAMES[op->follow]); op->follow++)
     if (op->follow == AZ_POLL_RESOURCE) return malformed(err);
-  if ((op->follow == AZ_POLL_STATUS && !op->status_url) || (op->follow == AZ_POLL_LOCATION && !op->location_url) ||
+  if ((op->follow == AZ_POLL_STATUS && !op->status_url) ||
+      (op->follow == AZ_POLL_LOCATION && !op->location_url) ||
       (op->verb == AZ_GET && op->follow != AZ_REQUESTING))
     return malformed(err);
   op->repeatable = op->verb == AZ_GET; /* the body is not in the token, so a write cannot be made again */
@@ -65,7 +68,8 @@ static json_t *decode(const char *token, struct az_error *err) {
   return NULL;
 }
 
-struct az_op *az_op_resume(struct az_client *client, const char *token, double timeout, struct az_error *err) {
+struct az_op *az_op_resume(struct az_client *client, const char *token, double timeout,
+                           struct az_error *err) {
   json_auto_t *saved = decode(token, err);
   if (!saved) return NULL;
   struct az_request request = {.method = az_json_text(saved, "method"),

@@ -28,9 +28,12 @@ static const char *const BUSY[] = {"AnotherOperationInProgress",
                                    "ReferencedResourceNotProvisioned",
                                    NULL};
 /* These pass within minutes, or never. */
-static const char *const LINGERING[] = {"PrincipalNotFound", "InUseSubnetCannotBeDeleted",
+static const char *const LINGERING[] = {"PrincipalNotFound",
+                                        "InUseSubnetCannotBeDeleted",
                                         "InUseNetworkSecurityGroupCannotBeDeleted",
-                                        "InUseRouteTableCannotBeDeleted", "NicReservedForAnotherVm", NULL};
+                                        "InUseRouteTableCannotBeDeleted",
+                                        "NicReservedForAnotherVm",
+                                        NULL};
 
 static bool is_among(const char *code, const void *words) { return az_text_among(code, words); }
 static bool is_listed(const char *code, const void *array) { return az_json_lists(array, code); }
@@ -41,7 +44,13 @@ static bool names_unfinished_work(const char *code, const void *unused) {
   return strcasestr(code, "InProgress") || strcasestr(code, "NotProvisioned");
 }
 
-static bool has_code(const struct az_reply *reply, bool (*test)(const char *, const void *), const void *context) {
+static bool names_use(const char *code, const void *unused) {
+  (void)unused;
+  return strcasestr(code, "InUse");
+}
+
+static bool has_code(const struct az_reply *reply, bool (*test)(const char *, const void *),
+                     const void *context) {
   const char *header = az_http_header(reply->http, "x-ms-error-code");
   return (header && test(header, context)) || az_failure_any_code(reply->body, test, context);
 }
@@ -88,7 +97,8 @@ static bool retry_uncertain(struct az_op *op, const struct az_http *http) {
 
 bool az_retry_fault(struct az_op *op, const struct az_http *http) {
   if (http->result != CURLE_OK && !az_http_transient(http)) return false;
-  if (az_http_unsent(http) && !op->client->reached) return retry(op, http, &op->call.failures, UNREACHED_ATTEMPTS);
+  if (az_http_unsent(http) && !op->client->reached)
+    return retry(op, http, &op->call.failures, UNREACHED_ATTEMPTS);
   if (az_http_unsent(http) && !op->accepted) return retry(op, http, &op->call.failures, FAULT_ATTEMPTS);
   if (op->phase == AZ_REQUESTING && !op->repeatable)
     az_op_note_more(op, ". The action may have been carried out, so it was not sent again");
@@ -123,6 +133,8 @@ static bool retry_refusal(struct az_op *op, const struct az_reply *reply) {
     return retry(op, reply->http, &op->call.refusals, UNTIL_DEADLINE);
   if (reply->status == 429) return retry_throttled(op, reply);
   if (requesting && is_lingering(op, reply)) return retry_lingering(op, reply);
+  if (requesting && op->outwait_use && has_code(reply, names_use, NULL))
+    return retry(op, reply->http, &op->call.refusals, FAULT_ATTEMPTS);
   if (!az_http_transient(reply->http)) return false;
   /* A 503 that names a time to come back is a refusal, so even an action may be sent again. */
   if (reply->status == 503 && !op->accepted && az_http_retry_after(reply->http) >= 0)
@@ -147,7 +159,8 @@ bool az_retry_unseen(struct az_op *op, const struct az_reply *reply) {
 
 bool az_retry_write(struct az_op *op, const struct az_reply *reply) {
   bool passing = has_code(reply, is_among, BUSY) || has_code(reply, is_listed, op->retry_on);
-  if (!passing || !op->repeatable || !az_retry_allowed(op->client, ++op->resends, WRITE_ATTEMPTS)) return false;
+  if (!passing || !op->repeatable || !az_retry_allowed(op->client, ++op->resends, WRITE_ATTEMPTS))
+    return false;
   op->accepted = false;
   az_call(op, AZ_REQUESTING, op->url, az_retry_delay(op->client, op->resends));
   return noted(op, AZ_OPERATION, reply, true);

@@ -29,17 +29,22 @@ static const struct az_setting_info SETTINGS[AZ_SETTING_COUNT] = {
     [AZ_SEND_CERTIFICATE_CHAIN] = {"sendCertificateChain", FLAG, {"AZURE_CLIENT_SEND_CERTIFICATE_CHAIN"}},
     [AZ_USE_OIDC] = {"useOidc", FLAG, {"ARM_USE_OIDC"}},
     [AZ_OIDC_TOKEN] = {"oidcToken", SECRET, {"ARM_OIDC_TOKEN"}},
-    [AZ_OIDC_TOKEN_FILE] = {"oidcTokenFilePath", TEXT, {"ARM_OIDC_TOKEN_FILE_PATH", "AZURE_FEDERATED_TOKEN_FILE"}},
+    [AZ_OIDC_TOKEN_FILE] = {"oidcTokenFilePath",
+                            TEXT,
+                            {"ARM_OIDC_TOKEN_FILE_PATH", "AZURE_FEDERATED_TOKEN_FILE"}},
     [AZ_OIDC_REQUEST_URL] = {"oidcRequestUrl",
                              TEXT,
-                             {"ARM_OIDC_REQUEST_URL", "ACTIONS_ID_TOKEN_REQUEST_URL", "SYSTEM_OIDCREQUESTURI"}},
+                             {"ARM_OIDC_REQUEST_URL", "ACTIONS_ID_TOKEN_REQUEST_URL",
+                              "SYSTEM_OIDCREQUESTURI"}},
     [AZ_OIDC_REQUEST_TOKEN] = {"oidcRequestToken",
                                SECRET,
-                               {"ARM_OIDC_REQUEST_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN", "SYSTEM_ACCESSTOKEN"}},
+                               {"ARM_OIDC_REQUEST_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
+                                "SYSTEM_ACCESSTOKEN"}},
     [AZ_OIDC_AUDIENCE] = {"oidcAudience", TEXT, {"ARM_OIDC_AUDIENCE"}},
     [AZ_SERVICE_CONNECTION_ID] = {"serviceConnectionId",
                                   TEXT,
-                                  {"ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID", "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
+                                  {"ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID",
+                                   "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
                                    "AZURESUBSCRIPTION_SERVICE_CONNECTION_ID"}},
     [AZ_USE_MSI] = {"useMsi", FLAG, {"ARM_USE_MSI"}},
     [AZ_MSI_ENDPOINT] = {"msiEndpoint", TEXT, {"ARM_MSI_ENDPOINT", "AZURE_POD_IDENTITY_AUTHORITY_HOST"}},
@@ -67,14 +72,16 @@ static const struct {
                            "Check ARM_TENANT_ID, ARM_CLIENT_ID, ARM_CLIENT_CERTIFICATE_PATH and "
                            "ARM_CLIENT_CERTIFICATE_PASSWORD."},
     [AZ_BY_SECRET] = {"a client secret", "Check ARM_TENANT_ID, ARM_CLIENT_ID and ARM_CLIENT_SECRET."},
-    [AZ_BY_FEDERATION] = {"a federated (OIDC) token",
-                          "Check ARM_TENANT_ID, ARM_CLIENT_ID and the token's source: ARM_OIDC_TOKEN_FILE_PATH, "
-                          "`id-token: write` in GitHub Actions, or SYSTEM_ACCESSTOKEN and "
-                          "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID in Azure DevOps."},
+    [AZ_BY_FEDERATION] =
+        {"a federated (OIDC) token",
+         "Check ARM_TENANT_ID, ARM_CLIENT_ID and the token's source: ARM_OIDC_TOKEN_FILE_PATH, "
+         "`id-token: write` in GitHub Actions, or SYSTEM_ACCESSTOKEN and "
+         "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID in Azure DevOps."},
     [AZ_BY_MANAGED_IDENTITY] = {"a managed identity",
                                 "Check that this machine has one (ARM_USE_MSI asks for it), and that "
                                 "ARM_CLIENT_ID names a user-assigned one."},
-    [AZ_BY_CLI] = {"the Azure CLI", "Run `az login`, or set ARM_TENANT_ID, ARM_CLIENT_ID and ARM_CLIENT_SECRET."},
+    [AZ_BY_CLI] = {"the Azure CLI",
+                   "Run `az login`, or set ARM_TENANT_ID, ARM_CLIENT_ID and ARM_CLIENT_SECRET."},
 };
 
 /* The settings that ask for a way of signing in. Among equally near sources, the earlier one wins. */
@@ -170,25 +177,27 @@ static void drop_farther_rivals(struct az_settings *settings, const enum source 
 static bool require(const struct az_settings *settings, enum az_setting setting, struct az_error *err) {
   return settings->text[setting] ||
          az_fail(err, AZ_AUTH, "signing in with %s needs %s: set %s, or give it to azure.client",
-                 az_sign_in_name(settings->sign_in), SETTINGS[setting].option, SETTINGS[setting].variables[0]);
+                 az_sign_in_name(settings->sign_in), SETTINGS[setting].option,
+                 SETTINGS[setting].variables[0]);
 }
 
 static bool check_federation(const struct az_settings *settings, struct az_error *err) {
   if (settings->text[AZ_OIDC_TOKEN] || settings->text[AZ_OIDC_TOKEN_FILE]) return true;
   if (settings->text[AZ_OIDC_REQUEST_URL] && settings->text[AZ_OIDC_REQUEST_TOKEN]) return true;
-  return az_fail(err, AZ_AUTH, "signing in with %s found no token to use. %s", az_sign_in_name(AZ_BY_FEDERATION),
-                 az_sign_in_advice(AZ_BY_FEDERATION));
+  return az_fail(err, AZ_AUTH, "signing in with %s found no token to use. %s",
+                 az_sign_in_name(AZ_BY_FEDERATION), az_sign_in_advice(AZ_BY_FEDERATION));
 }
 
 static bool find_cli(struct az_settings *settings, struct az_error *err) {
   bool off = switched_off(settings, AZ_USE_CLI);
   if (!off && !az_cli_find(&settings->cli_path, err)) return false;
   if (settings->cli_path) return settings->text[AZ_SUBSCRIPTION_ID] || az_cli_read_account(settings, err);
-  return az_fail(err, AZ_AUTH,
-                 "no credentials for Azure were found. Set ARM_TENANT_ID, ARM_CLIENT_ID and one of "
-                 "ARM_CLIENT_SECRET, ARM_CLIENT_CERTIFICATE_PATH or ARM_USE_OIDC=true; or set ARM_USE_MSI=true "
-                 "on an Azure machine; or run `az login` (the Azure CLI is %s)",
-                 off ? "switched off by ARM_USE_CLI or useCli" : "not on PATH");
+  return az_fail(
+      err, AZ_AUTH,
+      "no credentials for Azure were found. Set ARM_TENANT_ID, ARM_CLIENT_ID and one of "
+      "ARM_CLIENT_SECRET, ARM_CLIENT_CERTIFICATE_PATH or ARM_USE_OIDC=true; or set ARM_USE_MSI=true "
+      "on an Azure machine; or run `az login` (the Azure CLI is %s)",
+      off ? "switched off by ARM_USE_CLI or useCli" : "not on PATH");
 }
 
 static bool check_sign_in(struct az_settings *settings, struct az_error *err) {
@@ -205,7 +214,8 @@ static bool check_sign_in(struct az_settings *settings, struct az_error *err) {
 }
 
 static bool check_header_values(const struct az_settings *settings, struct az_error *err) {
-  static const enum az_setting sent[] = {AZ_TOKEN, AZ_OIDC_REQUEST_TOKEN, AZ_IDENTITY_HEADER, AZ_CORRELATION_ID};
+  static const enum az_setting sent[] = {AZ_TOKEN, AZ_OIDC_REQUEST_TOKEN, AZ_IDENTITY_HEADER,
+                                         AZ_CORRELATION_ID};
   for (size_t i = 0; i < sizeof sent / sizeof *sent; i++)
     if (settings->text[sent[i]] && !az_header_safe(settings->text[sent[i]]))
       return az_fail(err, AZ_USAGE, "%s must not hold a line break or other control character",

@@ -86,8 +86,9 @@ static double lifetime_of(const json_t *answer) {
   if (number_at(answer, "expires_on") > 0) return number_at(answer, "expires_on") - az_clock_wall();
   const char *local_time = az_json_text(answer, "expiresOn"); /* all that an older Azure CLI says */
   struct tm parts = {.tm_isdst = -1};
-  return local_time && strptime(local_time, "%Y-%m-%d %H:%M:%S", &parts) ? (double)mktime(&parts) - az_clock_wall()
-                                                                         : 0;
+  return local_time && strptime(local_time, "%Y-%m-%d %H:%M:%S", &parts)
+             ? (double)mktime(&parts) - az_clock_wall()
+             : 0;
 }
 
 static void on_token(void *owner, const struct az_http *http, const struct az_error *fault) {
@@ -119,7 +120,8 @@ static bool redeem(struct az_token *token, const char *proof) {
   az_form_add(form, "client_id", setting(token, AZ_CLIENT_ID));
   az_form_add(form, "scope", scope);
   az_form_add(form, "claims", token->claims);
-  if (!secret) az_form_add(form, "client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer");
+  if (!secret)
+    az_form_add(form, "client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer");
   az_form_add(form, secret ? "client_secret" : "client_assertion", proof);
   /* An error page may echo the proof as it was given or as it was sent. */
   if (!scope || form->failed || !az_client_conceal(token->client, proof) ||
@@ -148,15 +150,18 @@ static void on_assertion(void *owner, const struct az_http *http, const struct a
   struct az_token *token = owner;
   json_auto_t *answer = receive(token, http, fault);
   if (!answer) return;
-  const char *assertion = az_json_text(answer, setting(token, AZ_SERVICE_CONNECTION_ID) ? "oidcToken" : "value");
+  const char *assertion =
+      az_json_text(answer, setting(token, AZ_SERVICE_CONNECTION_ID) ? "oidcToken" : "value");
   deny_unless(token, assertion ? redeem(token, assertion)
                                : az_fail(&token->error, AZ_AUTH, "the CI system's answer holds no token"));
 }
 
 /* Azure DevOps if there is a service connection, and GitHub Actions if not. */
 static bool ask_ci_system(struct az_token *token) {
-  const char *connection = setting(token, AZ_SERVICE_CONNECTION_ID), *audience = setting(token, AZ_OIDC_AUDIENCE);
-  if (!az_url_check_secure(setting(token, AZ_OIDC_REQUEST_URL), "oidcRequestUrl", &token->error)) return false;
+  const char *connection = setting(token, AZ_SERVICE_CONNECTION_ID),
+             *audience = setting(token, AZ_OIDC_AUDIENCE);
+  if (!az_url_check_secure(setting(token, AZ_OIDC_REQUEST_URL), "oidcRequestUrl", &token->error))
+    return false;
   AZ_AUTO_BUF url = {0};
   az_buf_puts(&url, setting(token, AZ_OIDC_REQUEST_URL));
   struct az_http_request request = {.method = connection ? "POST" : "GET"};
@@ -174,10 +179,12 @@ static bool ask_ci_system(struct az_token *token) {
 
 /* Appends the address of a virtual machine's identity service. An override may be a whole URL or a host. */
 static bool add_machine_endpoint(struct az_token *token, struct az_buf *url) {
-  const char *endpoint = setting(token, AZ_MSI_ENDPOINT) ? setting(token, AZ_MSI_ENDPOINT) : INSTANCE_METADATA;
+  const char *endpoint =
+      setting(token, AZ_MSI_ENDPOINT) ? setting(token, AZ_MSI_ENDPOINT) : INSTANCE_METADATA;
   AZ_AUTO_BUF path = {0};
   if (!az_url_part(endpoint, CURLUPART_PATH, &path))
-    return path.failed ? az_fail_memory(&token->error) : az_fail(&token->error, AZ_AUTH, "msiEndpoint is not a URL");
+    return path.failed ? az_fail_memory(&token->error)
+                       : az_fail(&token->error, AZ_AUTH, "msiEndpoint is not a URL");
   az_buf_puts(url, endpoint);
   if (path.size <= 1)
     az_buf_printf(url, "%smetadata/identity/oauth2/token", endpoint[strlen(endpoint) - 1] == '/' ? "" : "/");
@@ -188,7 +195,8 @@ static bool ask_managed_identity(struct az_token *token) {
   const char *object = setting(token, AZ_MSI_OBJECT_ID), *resource = setting(token, AZ_MSI_RESOURCE_ID);
   bool app_service = setting(token, AZ_IDENTITY_ENDPOINT);
   if (app_service && !setting(token, AZ_IDENTITY_HEADER))
-    return az_fail(&token->error, AZ_AUTH, "IDENTITY_ENDPOINT without IDENTITY_HEADER (Azure Arc) is not supported");
+    return az_fail(&token->error, AZ_AUTH,
+                   "IDENTITY_ENDPOINT without IDENTITY_HEADER (Azure Arc) is not supported");
   AZ_AUTO_BUF url = {0};
   if (!app_service && !add_machine_endpoint(token, &url)) return false;
   struct az_http_request request = {.method = "GET"};
@@ -227,7 +235,8 @@ static void on_cli_tick(struct az_timer *timer) {
     az_timer_set(&token->client->timers, timer, az_clock_now() + CLI_POLL_SECONDS, on_cli_tick);
     return;
   }
-  deny_unless(token, ended ? read_cli_token(token) : az_fail(&token->error, AZ_AUTH, "`az` did not answer in time"));
+  deny_unless(token,
+              ended ? read_cli_token(token) : az_fail(&token->error, AZ_AUTH, "`az` did not answer in time"));
   az_process_free(&token->cli);
 }
 
@@ -235,7 +244,8 @@ static bool ask_cli(struct az_token *token) {
   struct az_client *client = token->client;
   if (!az_cli_ask_token(&client->settings, audience_of(token), tenant_of(token), &token->cli, &token->error))
     return false;
-  double limit = client->options.request_timeout < CLI_SECONDS ? client->options.request_timeout : CLI_SECONDS;
+  double limit =
+      client->options.request_timeout < CLI_SECONDS ? client->options.request_timeout : CLI_SECONDS;
   token->cli_deadline = az_clock_now() + limit;
   az_timer_set(&client->timers, &token->timer, 0, on_cli_tick);
   return true;
@@ -246,7 +256,8 @@ static bool ask_function(struct az_token *token) {
   AZ_AUTO_BUF value = {0};
   double lifetime = 0;
   client->calling_out = true;
-  bool ok = client->options.token(client->options.context, audience_of(token), &value, &lifetime, &token->error);
+  bool ok =
+      client->options.token(client->options.context, audience_of(token), &value, &lifetime, &token->error);
   client->calling_out = false;
   if (ok) az_token_grant(token, value.data, lifetime, 0);
   return ok;

@@ -1,5 +1,6 @@
 /* The queues in which requests wait for ARM's leave to be sent. ARM keeps a token bucket for each
- * subscription's reads, writes and deletes; a lane mirrors one, from the rate-limit headers of its answers. */
+ * subscription's reads, writes and deletes; a lane mirrors one, from the rate-limit headers of its answers.
+ */
 #ifndef AZ_THROTTLE_H
 #define AZ_THROTTLE_H
 

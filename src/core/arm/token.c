@@ -35,7 +35,8 @@ void az_token_grant(struct az_token *token, const char *value, double lifetime, 
   bool usable = value && *value && az_header_safe(value);
   char *copy = usable && az_client_conceal(token->client, value) ? strdup(value) : NULL;
   if (!copy) {
-    az_error_set(&token->error, usable ? AZ_MEMORY : AZ_AUTH, usable ? "out of memory" : "it gave no valid token");
+    az_error_set(&token->error, usable ? AZ_MEMORY : AZ_AUTH,
+                 usable ? "out of memory" : "it gave no valid token");
     az_token_deny(token, false, -1);
     return;
   }

@@ -29,7 +29,8 @@ void az_transport_close(struct az_transport *transport) {
 struct az_transfer *az_transfer_start(struct az_transport *transport, struct az_http_request *request,
                                       az_transfer_end *on_end, void *owner, struct az_error *err) {
   struct az_link *idle = az_list_pop(&transport->idle);
-  struct az_transfer *transfer = idle ? AZ_OWNER(idle, struct az_transfer, link) : calloc(1, sizeof *transfer);
+  struct az_transfer *transfer =
+      idle ? AZ_OWNER(idle, struct az_transfer, link) : calloc(1, sizeof *transfer);
   if (!transfer) {
     curl_slist_free_all(request->headers.list);
   } else if (az_http_prepare(&transfer->http, request, err) &&

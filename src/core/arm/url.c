@@ -40,7 +40,8 @@ bool az_url_add_segment(struct az_buf *url, const char *text, size_t size, struc
 }
 
 bool az_url_add_path(struct az_buf *url, const char *path, struct az_error *err) {
-  if (*path != '/') return az_fail(err, AZ_USAGE, "an id or path must begin with '/', as in /subscriptions/...");
+  if (*path != '/')
+    return az_fail(err, AZ_USAGE, "an id or path must begin with '/', as in /subscriptions/...");
   if (!path[1]) return true;
   while (*path) {
     size_t size = strcspn(++path, "/");
@@ -91,8 +92,8 @@ bool az_url_check_secure(const char *url, const char *what, struct az_error *err
   if (!parsed || user.size || !(plain || az_text_starts(url, "https://")))
     return az_fail(err, AZ_USAGE, "%s must be an https:// URL with no user name in it", what);
   if (plain && !is_loopback(az_buf_text(&host)))
-    return az_fail(err, AZ_USAGE, "%s must use https://; plain http:// is for loopback only, not for %s", what,
-                   az_buf_text(&host));
+    return az_fail(err, AZ_USAGE, "%s must use https://; plain http:// is for loopback only, not for %s",
+                   what, az_buf_text(&host));
   return true;
 }
 
@@ -128,13 +129,15 @@ static bool resolve(const char *base, const char *link, struct az_buf *out, stru
   append_origin(url, &ours);
   CURLUcode code = parse(url, az_buf_text(&escaped));
   if (code == CURLUE_OUT_OF_MEMORY) return az_fail_memory(err);
-  if (code != CURLUE_OK) return az_fail(err, AZ_TRANSPORT, "a link is not valid: %s", curl_url_strerror(code));
+  if (code != CURLUE_OK)
+    return az_fail(err, AZ_TRANSPORT, "a link is not valid: %s", curl_url_strerror(code));
   append_origin(url, &theirs);
   append_part(url, CURLUPART_URL, out);
   if (ours.failed || theirs.failed || out->failed) return az_fail_memory(err);
   return az_text_same(ours.data, theirs.data) ||
-         az_fail(err, AZ_TRANSPORT, "refused to follow a link to another origin, %s: the token is for %s alone",
-                 theirs.data, ours.data);
+         az_fail(err, AZ_TRANSPORT,
+                 "refused to follow a link to another origin, %s: the token is for %s alone", theirs.data,
+                 ours.data);
 }
 
 char *az_url_resolve(const char *base, const char *link, struct az_error *err) {
