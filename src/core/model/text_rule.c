@@ -27,7 +27,8 @@ static int match(const pcre2_code *code, const char *text, size_t size) {
 }
 
 bool az_pattern_allows(const char *pattern, const char *text, size_t size, bool *out_failed) {
-  /* UCP because Azure's servers read \w as any letter. */
+  /* Compiling takes a microsecond or two, so nothing is kept between calls.
+   * UCP because Azure's servers read \w as any letter. */
   const uint32_t options =
       PCRE2_UTF | PCRE2_UCP | PCRE2_ALT_BSUX | PCRE2_DOLLAR_ENDONLY | PCRE2_ALLOW_EMPTY_CLASS;
   int fault;
