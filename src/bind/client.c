@@ -250,7 +250,7 @@ void bind_client_open(lua_State *L) {
       {"__gc", client_collect}, {"__close", client_close}, {"__tostring", client_tostring}, {NULL, NULL}};
   static const luaL_Reg methods[] = {{"action", bind_client_action},
                                      {"close", client_close},
-                                     
+
                                      {"delete", bind_client_delete},
                                      {"endpoint", client_endpoint},
                                      {"get", bind_client_get},

@@ -76,9 +76,10 @@ bool az_http_prepare(struct az_http *http, struct az_http_request *request, stru
                            .headers = request->headers.list,
                            .body = http->body,
                            .answer_limit = request->answer_limit};
-  return (http->easy && !request->headers.failed && set_route(http, request) && set_message(http, request) &&
-          set_answer(http, request)) ||
-         az_fail_memory(err);
+  if (http->easy && !request->headers.failed && set_route(http, request) && set_message(http, request) &&
+      set_answer(http, request))
+    return true;
+  return az_http_finish(http, CURLE_OUT_OF_MEMORY, err);
 }
 
 bool az_http_finish(struct az_http *http, CURLcode result, struct az_error *err) {
