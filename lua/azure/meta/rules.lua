@@ -15,6 +15,7 @@
 ---@field builtIn? true|{ reset: table } # comes with its parent and has no DELETE; `reset` is PUT instead
 ---@field deleteQuery? table<string, { from: string, default?: string }> # DELETE parameters, from the last body
 ---@field turn? "parent"|"self"|"type"|{ sharing: string } # written one at a time: per parent (whose own rule is "self"), per type, or per value at a path
+---@field children? string[] # lists, by their path below the id, that the import of a group reads too
 ---@field flatten? string[] # names of objects whose members count as flat arguments, as those of `properties` do
 ---@field renames? table<string, string> # from Pulumi's name of a property to Azure's, at any depth
 ---@field deprecated? string[] # giving one of these paths warns

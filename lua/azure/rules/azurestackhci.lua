@@ -2,6 +2,8 @@ local UNCHANGED = { like = "2024-01-01" }
 
 ---@type table<string, azure.Rules>
 return {
+  ["Microsoft.AzureStackHCI/clusters"] = { children = { "arcSettings" } },
+  ["Microsoft.AzureStackHCI/clusters/arcSettings"] = { children = { "extensions" } },
   ["Microsoft.AzureStackHCI/clusters/arcSettings/extensions"] = {
     defaultVersion = "2024-04-01",
     versions = {

@@ -2,7 +2,10 @@ local ACCOUNT = "Microsoft.DocumentDB/databaseAccounts"
 
 ---@type table<string, azure.Rules>
 local rules = {
-  [ACCOUNT] = { nameRule = { min = 3, max = 50, pattern = "^[a-z0-9]+(-[a-z0-9]+)*$" } },
+  [ACCOUNT] = {
+    children = { "sqlDatabases" },
+    nameRule = { min = 3, max = 50, pattern = "^[a-z0-9]+(-[a-z0-9]+)*$" },
+  },
   [ACCOUNT .. "/sqlRoleAssignments"] = { guidName = true, turn = "parent" },
   [ACCOUNT .. "/sqlRoleDefinitions"] = { guidName = true, turn = "parent" },
 }
@@ -25,6 +28,7 @@ end
 for _, script in ipairs { "storedProcedures", "triggers", "userDefinedFunctions" } do
   rules[ACCOUNT .. "/sqlDatabases/containers/" .. script] = { inheritLocation = false }
 end
+rules[ACCOUNT .. "/sqlDatabases"].children = { "containers" }
 rules[ACCOUNT .. "/sqlDatabases/containers"].createOnly = { "properties.resource.partitionKey.paths" }
 rules[ACCOUNT .. "/sqlDatabases/containers"].ordered = { "properties.resource.partitionKey.paths" }
 

@@ -3,6 +3,7 @@ local SECRET_VALUE = { "properties.value" }
 ---@type table<string, azure.Rules>
 return {
   ["Microsoft.KeyVault/vaults"] = {
+    children = { "secrets" },
     nameRule = { min = 3, max = 24, pattern = "^(?!.*--)[a-zA-Z][a-zA-Z0-9-]*[a-zA-Z0-9]$" },
     collections = { ["properties.accessPolicies"] = { key = "objectId" } },
     withheld = { "properties.createMode" },

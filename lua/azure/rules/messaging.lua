@@ -2,7 +2,10 @@ local RULE_SET = { builtIn = { reset = { properties = { defaultAction = "Deny" }
 
 ---@type table<string, azure.Rules>
 return {
-  ["Microsoft.ServiceBus/namespaces"] = { nameRule = { min = 6, max = 50 } },
+  ["Microsoft.ServiceBus/namespaces"] = {
+    children = { "queues", "topics" },
+    nameRule = { min = 6, max = 50 },
+  },
   ["Microsoft.ServiceBus/namespaces/networkRuleSets"] = RULE_SET,
   ["Microsoft.ServiceBus/namespaces/queues"] = {
     createOnly = {
@@ -12,9 +15,11 @@ return {
     },
   },
   ["Microsoft.ServiceBus/namespaces/topics"] = {
+    children = { "subscriptions" },
     createOnly = { "properties.enablePartitioning", "properties.requiresDuplicateDetection" },
   },
   ["Microsoft.ServiceBus/namespaces/topics/subscriptions"] = { createOnly = { "properties.requiresSession" } },
+  ["Microsoft.EventHub/namespaces"] = { children = { "eventhubs" } },
   ["Microsoft.EventHub/namespaces/networkRuleSets"] = { builtIn = true },
   ["Microsoft.Cache/redis"] = {
     secrets = {

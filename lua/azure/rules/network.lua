@@ -24,13 +24,17 @@ return {
   },
   ["Microsoft.Network/loadBalancers/backendAddressPools"] = ONE_AT_A_TIME,
   ["Microsoft.Network/loadBalancers/inboundNatRules"] = ONE_AT_A_TIME,
-  ["Microsoft.Network/firewallPolicies"] = { turn = "self" },
+  ["Microsoft.Network/firewallPolicies"] = {
+    children = { "ruleCollectionGroups" },
+    turn = "self",
+  },
   ["Microsoft.Network/firewallPolicies/ruleCollectionGroups"] = ONE_AT_A_TIME,
   ["Microsoft.Network/publicIPAddresses"] = {
     nameRule = { max = 80 },
     createOnly = { "sku", "properties.publicIPAddressVersion", "properties.publicIPPrefix" },
   },
   ["Microsoft.Network/privateEndpoints"] = {
+    children = { "privateDnsZoneGroups" },
     nameRule = { max = 64 },
     createOnly = { "properties.subnet.id" },
   },

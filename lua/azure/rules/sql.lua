@@ -7,6 +7,7 @@ local FLEXIBLE_SERVER = {
   createOnly = SERVER.createOnly,
   withheld = PASSWORD,
   turn = "self",
+  children = { "firewallRules" },
 }
 local POLICY = {
   builtIn = { reset = { properties = { state = "Disabled" } } },
@@ -19,7 +20,12 @@ local ONE_AT_A_TIME = { turn = "parent" }
 
 ---@type table<string, azure.Rules>
 return {
-  ["Microsoft.Sql/servers"] = SERVER,
+  ["Microsoft.Sql/servers"] = {
+    nameRule = LOWER_CASE_HOST,
+    createOnly = SERVER.createOnly,
+    withheld = PASSWORD,
+    children = { "firewallRules" },
+  },
   ["Microsoft.Sql/managedInstances"] = SERVER,
   ["Microsoft.Sql/servers/advancedThreatProtectionSettings"] = { builtIn = POLICY.builtIn },
   ["Microsoft.Sql/servers/auditingSettings"] = POLICY,

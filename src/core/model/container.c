@@ -7,11 +7,17 @@
 #define MANAGEMENT_GROUPS "/providers/Microsoft.Management/managementGroups/"
 #define MANAGEMENT_GROUP_TYPE "Microsoft.Management/managementGroups"
 
+/* A dot segment would be resolved on the way, and the request reach something else. */
+static bool is_safe_id(const char *text) {
+  return az_id_valid(text) && !strstr(text, "/./") && !strstr(text, "/../") &&
+         strcmp(az_id_name(text), ".") != 0 && strcmp(az_id_name(text), "..") != 0;
+}
+
 /* The name of a group, subscription or management group, which may be given as that resource or its id. */
 static const char *container_name(struct az_site *site, const char *role, const char *type_name) {
   const char *label = az_site_role_label(site, role),
              *text = az_site_text(site, az_site_member(site, role), label);
-  if (text && az_id_valid(text)) {
+  if (text && is_safe_id(text)) {
     AZ_AUTO_TEXT *its_type = az_id_type(text);
     site->faults->failed |= !its_type;
     if (az_text_same(its_type, type_name)) return az_id_name(text);
@@ -30,7 +36,7 @@ static void start_with(struct az_site *site, const char *role) {
   if (size && text[size - 1] == '/') size--;
   if (size) az_buf_printf(&site->id, "/%.*s", (int)size, text);
   bool tenant = !size && json_string_length(az_site_member(site, role)) && az_text_same(role, "scope");
-  site->pending = site->id.failed || (!tenant && !az_id_valid(az_buf_text(&site->id)));
+  site->pending = site->id.failed || (!tenant && !is_safe_id(az_buf_text(&site->id)));
   if (site->pending)
     az_report_at(site->faults, AZ_ERROR, label,
                  "expected a resource or an ARM id such as /subscriptions/..., got %s",
@@ -169,7 +175,7 @@ static void start_with_scope_path(struct az_site *site, const char *path) {
     step += size;
   }
   site->pending |= az_site_faulty(site);
-  if (site->pending || az_id_valid(site->id.data)) return;
+  if (site->pending || is_safe_id(site->id.data)) return;
   az_report_at(site->faults, AZ_ERROR, "scope", "the arguments for %s give %s, which is no ARM id", path,
                site->id.data);
   site->pending = true;

@@ -1,0 +1,202 @@
+-- From Azure's answer to the arguments that someone would have written for it.
+local azure = require "azure"
+local core = require "azure.core"
+local schema = require "azure.import.schema"
+local source = require "azure.import.source"
+
+local arguments = {}
+
+---@class azure.import.Tidying
+---@field type azure.catalog.Type
+---@field id string # in lower case
+---@field name string
+
+local function isBlank(value, shape)
+  if value == azure.null or value == "" then
+    return true
+  end
+  -- Where the schema has no keys to offer, an empty object is a switch that is on.
+  local switch = source.isObject(value) and not shape.item and not (shape.properties or {})[1]
+  return type(value) == "table" and next(value) == nil and not (switch and shape.kind == "object")
+end
+
+---Whether the member only repeats what follows from the name of a part of this resource, such as a subnet.
+local function isOwnAddress(tidying, object, key)
+  local id = object.name and object.id
+  local own = type(id) == "string" and id:lower():sub(1, #tidying.id + 1) == tidying.id .. "/"
+  return own and (key == "id" or key == "type")
+end
+
+---Pulumi's list of ids, which can hold references, for Azure's object keyed by them.
+local function identityList(identities)
+  local ids = {}
+  for id, details in pairs(identities) do
+    if type(details) == "table" and next(details) then
+      return identities
+    end
+    ids[#ids + 1] = id
+  end
+  table.sort(ids)
+  return ids
+end
+
+-- A program gets committed, so this goes further than what the catalog and the rules call secret.
+local SECRET_ENDINGS = { "password", "secret", "token", "connectionstring", "pfxblob" }
+for kind in ("access account api auth authentication extension primary private secondary shared"):gmatch "%a+" do
+  table.insert(SECRET_ENDINGS, kind .. "key")
+end
+
+local function isNamedLikeSecret(property)
+  for _, ending in ipairs(property and property.schema.kind == "string" and SECRET_ENDINGS or {}) do
+    if property.name:lower():find(ending .. "%d?$") then
+      return true
+    end
+  end
+  return false
+end
+
+local function isWithheld(rules, property, path)
+  for _, list in ipairs { rules.secrets or {}, rules.withheld or {} } do
+    for _, listed in ipairs(list) do
+      if listed == path then
+        return true
+      end
+    end
+  end
+  return property.writeOnly or property.schema.sensitive or isNamedLikeSecret(property)
+end
+
+local tidy
+
+local function tidyObject(tidying, view, object, masked, path)
+  local kept = {}
+  local exact = tidying.type.schemaVersion == tidying.type.apiVersion
+  for key, member in pairs(object) do
+    local property = view.properties[key:lower()]
+    local value = tidy(tidying, schema.child(view, key), member, masked[key], path .. key .. ".")
+    local clutter = property and not property.required and isBlank(value, property.schema)
+      or not property and not view.open and (exact or value == azure.null)
+      or isOwnAddress(tidying, object, key)
+    if not clutter then
+      local identities = key == "userAssignedIdentities" and property and source.isObject(value)
+      kept[key] = identities and identityList(value)
+        or isNamedLikeSecret(property) and source.WITHHELD
+        or value
+    end
+  end
+  for _, property in pairs(view.properties) do
+    local missing = property.required and not schema.key(kept, property.name) and path ~= ""
+    if missing and isWithheld(tidying.type.rules, property, path .. property.name) then
+      kept[property.name] = source.WITHHELD
+    end
+  end
+  return kept
+end
+
+---@param tidying azure.import.Tidying
+---@param shape? azure.catalog.Schema
+---@param value any
+---@param masked any # the same with secrets masked
+---@param path string # as the rules write it, with a final dot
+function tidy(tidying, shape, value, masked, path)
+  if value == masked or value == "" then
+    return value
+  elseif type(masked) ~= "table" then
+    return source.WITHHELD
+  end
+  local view = schema.view(shape, value, path == "" and tidying.name or nil)
+  if view then
+    return tidyObject(tidying, view, value, masked, path)
+  end
+  local copy = source.isList(value) and azure.array {} or {}
+  local item = shape and shape.kind == "array" and shape.item or nil
+  for key, member in pairs(value) do
+    copy[key] = tidy(tidying, item, member, masked[key], path .. "*.")
+  end
+  return copy
+end
+
+---The table that holds the last key of a dotted path, and that key.
+local function holderOf(body, path)
+  local last = path:match "[^.]*$"
+  for step in path:gmatch "([^.]*)%." do
+    body = source.isObject(body) and body[step] or nil
+  end
+  return source.isObject(body) and body or {}, last
+end
+
+local function applyRules(body, rules)
+  for _, path in ipairs(rules.deprecated or {}) do
+    local holder, key = holderOf(body, path)
+    if holder[key] == (rules.defaults or {})[path] then
+      holder[key] = nil
+    end
+  end
+  -- Azure never returns the template, and would refuse an update without one.
+  local properties = rules.carriesTemplate and body.properties
+  if properties and not (properties.template or properties.templateLink) then
+    properties.template = source.WITHHELD
+  end
+end
+
+local function isContainer(key, rules)
+  for _, name in ipairs(rules.flatten or {}) do
+    if name == key then
+      return true
+    end
+  end
+  return key == "properties"
+end
+
+---Moves the members of the containers in `object` up into it, except where the name means something there.
+local function hoist(object, view, rules, reserved)
+  local hoisted = {}
+  for key, inner in pairs(object) do
+    local shape = schema.child(view, key)
+    local innerView = isContainer(key, rules)
+      and shape
+      and shape.kind == "object"
+      and schema.view(shape, inner)
+    for name, value in pairs(innerView and inner or {}) do
+      local lower = name:lower()
+      local known = innerView and (innerView.properties[lower] or not innerView.open and rules.flatten)
+      local taken = reserved[lower] or view.properties[lower] and reserved[lower] ~= false
+      if known and not taken then
+        hoisted[name], inner[name] = value, nil
+      end
+    end
+    if innerView and next(inner) == nil and next(hoisted) then
+      object[key] = nil
+    end
+  end
+  for name, value in pairs(hoisted) do
+    object[name] = value
+  end
+end
+
+local function flatten(shape, value, rules, reserved, name)
+  local view = schema.view(shape, value, name)
+  for key, member in pairs(type(value) == "table" and shape and value or {}) do
+    flatten(view and schema.child(view, key) or not view and shape.item or nil, member, rules, {})
+  end
+  if view and not view.open then
+    hoist(value, view, rules, reserved)
+  end
+end
+
+---The writable values of an answer, flat, with a placeholder for each secret.
+---@param resource azure.import.Resource
+---@param reserved table<string, boolean> # by lower-case name: true if it would be read as placing the resource, false if it is free although the body has it
+---@return table
+function arguments.of(resource, reserved)
+  local type = resource.type
+  local plain, masked = core.writable(type.name, type.apiVersion, resource.answer)
+  assert(plain, masked)
+  local tidying = { type = type, id = resource.id:lower(), name = resource.id:match "[^/]*$" }
+  local body = tidy(tidying, type.body, plain, masked, "")
+  applyRules(body, type.rules)
+  flatten(type.body, body, type.rules, reserved, tidying.name)
+  return body
+end
+
+return arguments

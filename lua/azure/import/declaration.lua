@@ -1,0 +1,131 @@
+-- The constructor call that stands for an existing resource.
+local arguments = require "azure.import.arguments"
+local azure = require "azure"
+local catalog = require "azure.catalog"
+local classes = require "azure.classes"
+local source = require "azure.import.source"
+
+---@class azure.import.Declaration
+---@field resource azure.import.Resource
+---@field constructor string # source text
+---@field args table
+---@field opts table
+---@field placing string[] # the keys of `args` that place it, outermost first
+---@field namesOf table<string, string> # by such a key, the id of the resource that it names
+
+local function argumentFor(descriptor, role)
+  for argument, its in pairs(descriptor and descriptor.scopeArguments or {}) do
+    if its == role then
+      return argument
+    end
+  end
+end
+
+---The arguments that put the resource where it is: a list of { key, value, id of what it names }.
+local function placementOf(resource, descriptor)
+  local address, list = resource.address, {}
+  local last = #address.names
+  local parentId = not descriptor and address.ancestors[last - 1]
+  if parentId then
+    list[1] = { "scope", parentId }
+  elseif
+    address.scope == "group"
+    and not argumentFor(descriptor, "scope")
+    and not (descriptor or {}).scopePath
+  then
+    list[1] = {
+      argumentFor(descriptor, "group") or "resourceGroupName",
+      address.scopeId:match "[^/]*$",
+      address.scopeId,
+    }
+  elseif address.scope == "managementGroup" and argumentFor(descriptor, "managementGroup") then
+    list[1] = { argumentFor(descriptor, "managementGroup"), address.scopeId:match "[^/]*$" }
+  else
+    local count = 0
+    for _ in pairs(resource.type.writable) do
+      count = count + 1
+    end
+    local implied = descriptor and descriptor.scope == address.scope or count == 1
+    if not implied or address.scope ~= "subscription" and address.scope ~= "tenant" then
+      list[1] =
+        { argumentFor(descriptor, "scope") or "scope", address.scopeId == "" and "/" or address.scopeId }
+    end
+  end
+  for index = descriptor and 1 or last, last do
+    local argument = descriptor and descriptor.arguments[index] or "name"
+    list[#list + 1] = argument ~= ""
+        and { argument, address.names[index], index < last and address.ancestors[index] }
+      or nil
+  end
+  return list
+end
+
+---@return azure.import.Declaration, function # and its constructor
+local function draft(resource, descriptor)
+  local type = resource.type
+  local declaration = { resource = resource, opts = { import = true }, placing = {}, namesOf = {} }
+  local constructor
+  if descriptor then
+    local module, class = descriptor.name:match "^([^.]*)%.(.*)$"
+    declaration.constructor, constructor = "azure." .. descriptor.name, azure[module][class]
+    local default = (catalog:versions(type.name) or {})[1] and assert(catalog:type(type.name)).apiVersion
+    declaration.opts.apiVersion = type.apiVersion ~= default and type.apiVersion or nil
+  else
+    local name = type.name .. "@" .. type.apiVersion
+    declaration.constructor, constructor = ("azure.type(%s)"):format(source.quote(name)), azure.type(name)
+  end
+
+  local placement = placementOf(resource, descriptor)
+  local reserved = { name = true, scope = true, resourcegroupname = true, type = false }
+  for _, entry in ipairs(placement) do
+    reserved[entry[1]:lower()] = true
+  end
+  for argument in pairs(descriptor and descriptor.scopeArguments or {}) do
+    reserved[argument:lower()] = true
+  end
+  declaration.args = arguments.of(resource, reserved)
+  for index, entry in ipairs(placement) do
+    declaration.placing[index], declaration.namesOf[entry[1]] = entry[1], entry[3] or nil
+    declaration.args[entry[1]] = entry[2]
+  end
+  return declaration, constructor
+end
+
+---The id that the declaration leads to, in lower case; nil if the constructor refuses it.
+local function idOf(declaration, constructor, validate, subscription)
+  local opts = {
+    apiVersion = declaration.opts.apiVersion,
+    resourceId = declaration.opts.resourceId,
+    validate = validate,
+  }
+  local made, id = pcall(function()
+    return azure.inspect(constructor("trial", declaration.args, opts)).id
+  end)
+  return made
+      and id:lower():gsub("^/subscriptions/[^/]+", {
+        ["/subscriptions/{subscriptionid}"] = "/subscriptions/" .. subscription:lower(),
+      })
+    or nil
+end
+
+---@param resource azure.import.Resource
+---@param subscription string # the one that the program will run in
+---@return azure.import.Declaration
+return function(resource, subscription)
+  local address = resource.address
+  local descriptor = classes.find(resource.type.name, address.scope, address.names)
+  local declaration, constructor = draft(resource, descriptor)
+  if descriptor and descriptor.typeArgument then
+    declaration.args[descriptor.typeArgument] = resource.type.name:match "[^/]*$"
+  end
+  -- Arguments cannot tell every place, such as one in another subscription.
+  if idOf(declaration, constructor, false, subscription) ~= resource.id:lower() then
+    for _, key in ipairs(declaration.placing) do
+      declaration.args[key] = nil
+    end
+    declaration.placing, declaration.namesOf, declaration.opts.resourceId = {}, {}, resource.id
+  end
+  -- Azure holds this, so where the published types object, they are wrong.
+  declaration.opts.validate = not idOf(declaration, constructor, true, subscription) and "warn" or nil
+  return declaration
+end

@@ -1,0 +1,163 @@
+-- Reads a resource, or a group and what it holds, from Azure.
+local catalog = require "azure.catalog"
+local core = require "azure.core"
+local id = require "azure.import.id"
+
+local GROUP_TYPE = "Microsoft.Resources/resourceGroups"
+local RESOURCES_VERSION = "2021-04-01"
+
+---@class azure.import.Resource
+---@field id string
+---@field address azure.import.Address
+---@field type azure.catalog.Type
+---@field answer table
+
+---@class azure.import.Survey
+---@field client azure.Client
+---@field types table<string, azure.catalog.Type>
+---@field seen table<string, boolean> # by lower-case id
+---@field resources azure.import.Resource[]
+---@field failures azure.Error[]
+local Survey = {}
+Survey.__index = Survey
+
+---A schema in Lua is large, so each is made once.
+function Survey:type(name, version)
+  local key = name:lower() .. "@" .. (version or "")
+  if not self.types[key] then
+    local type, err = catalog:type(name, version)
+    if not type then
+      return nil, err
+    end
+    self.types[key] = type
+  end
+  return self.types[key]
+end
+
+---When ARM refuses an API version, it lists those that it takes. Gives the newest stable, else the newest.
+local function versionOffered(err, refused)
+  local offers = err.status == 400 and err.message:lower():match "supported[^']-versions(.*)" or ""
+  local best
+  for version in offers:gmatch "%d%d%d%d%-%d%d%-%d%d%-?%a*" do
+    local better = not best
+      or (#version == 10) == (#best == 10) and version > best
+      or #version == 10 and #best > 10
+    best = version ~= refused and better and version or best
+  end
+  return best
+end
+
+---Starts to read a resource, and gives a function that waits for it.
+---@return fun(): azure.import.Resource?, azure.Error?
+function Survey:start(resourceId, address, askedVersion)
+  local known = self:type(address.type)
+  local version = askedVersion or known and known.apiVersion or RESOURCES_VERSION
+  local operation = self.client:get(resourceId, { apiVersion = version })
+  return function()
+    local answer, err = operation:wait()
+    local offered = err and not askedVersion and versionOffered(err, version)
+    if offered then
+      return self:start(resourceId, address, offered)()
+    end
+    if answer and type(answer) ~= "table" then
+      answer, err = nil, core.failure { kind = "http", message = "Azure's answer holds no resource" }
+    end
+    local described
+    if answer then
+      described, err = self:type(address.type, version)
+    end
+    if not described then
+      err.id = resourceId
+      return nil, err
+    end
+    return { id = resourceId, address = address, type = described, answer = answer }
+  end
+end
+
+---The ids in a list, sorted. A child type that this Azure does not serve has none.
+function Survey:list(path, version)
+  local ids = {}
+  local listed, err = pcall(function()
+    for item in self.client:list(path, { apiVersion = version }) do
+      ids[#ids + 1] = item.id
+    end
+  end)
+  if not listed and type(err) ~= "table" then
+    error(err, 0)
+  elseif not listed and err.status ~= 404 then
+    err.id = path
+    table.insert(self.failures, err)
+  end
+  table.sort(ids)
+  return ids
+end
+
+---Whether its parent's body lists it already, as a network's does its subnets.
+function Survey:isInline(address)
+  local parentType, segment = address.type:match "^(.*/.*)/([^/]*)$"
+  local parent = parentType
+    and self.seen[address.ancestors[#address.ancestors - 1]:lower()]
+    and self:type(parentType)
+  for _, collection in pairs(parent and parent.rules.collections or {}) do
+    if collection.child and collection.child:lower() == segment:lower() then
+      return true
+    end
+  end
+  return false
+end
+
+---Reads these together, then the children of each.
+function Survey:addAll(ids)
+  local waiters = {}
+  for _, resourceId in ipairs(ids) do
+    local address = id.parse(resourceId)
+    if address and not self.seen[resourceId:lower()] and not self:isInline(address) then
+      self.seen[resourceId:lower()] = true
+      waiters[#waiters + 1] = self:start(resourceId, address)
+    end
+  end
+  for _, wait in ipairs(waiters) do
+    local resource, err = wait()
+    if resource then
+      self:add(resource)
+    elseif err.status ~= 404 then -- it was deleted meanwhile
+      table.insert(self.failures, err)
+    end
+  end
+end
+
+---@param resource azure.import.Resource
+function Survey:add(resource)
+  table.insert(self.resources, resource)
+  if resource.type.name == GROUP_TYPE then
+    self:addAll(self:list(resource.id .. "/resources", RESOURCES_VERSION))
+  end
+  -- A group's list leaves out most children.
+  for _, path in ipairs(resource.type.rules.children or {}) do
+    local child = self:type(id.parse(resource.id .. "/" .. path .. "/name").type)
+    self:addAll(child and self:list(resource.id .. "/" .. path, child.apiVersion) or {})
+  end
+end
+
+---@param client azure.Client
+---@param resourceId string
+---@param apiVersion? string # of that one resource
+---@return azure.import.Resource[]? resources # containers before what they hold
+---@return azure.Error[]|azure.Error # what could not be read, or why the resource itself could not
+return function(client, resourceId, apiVersion)
+  resourceId = resourceId:gsub("/$", "")
+  local address = id.parse(resourceId)
+    or core.raise "expected the id of a resource or a group, such as /subscriptions/<id>/resourceGroups/<name>"
+  local self = setmetatable({ client = client, types = {}, seen = {}, resources = {}, failures = {} }, Survey)
+  local resource, err = self:start(resourceId, address, apiVersion)()
+  if not resource then
+    return nil, err --[[@as azure.Error]]
+  end
+  self.seen[resourceId:lower()] = true
+  if resource.type.name == GROUP_TYPE then
+    self:add(resource)
+  else
+    self.resources[1] = resource
+  end
+  return self.resources, self.failures
+end
