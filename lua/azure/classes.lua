@@ -6,18 +6,23 @@ local naming = require "azure.catalog.naming"
 
 local classes = {}
 
-local function check(value, err)
-  return value or error(err, 0)
-end
+local namespacesByModule
 
 ---The types of the namespaces that the rule gives this module name.
 local function typesOf(module)
-  local types = {}
-  for _, namespace in ipairs(check(catalog:namespaces())) do
-    if naming.module(namespace) == module then
-      local more = check(catalog:types(namespace))
-      table.move(more, 1, #more, #types + 1, types)
+  if not namespacesByModule then
+    local byModule = {}
+    for _, namespace in ipairs(assert(catalog:namespaces())) do
+      local name = naming.module(namespace)
+      byModule[name] = byModule[name] or {}
+      table.insert(byModule[name], namespace)
     end
+    namespacesByModule = byModule
+  end
+  local types = {}
+  for _, namespace in ipairs(namespacesByModule[module] or {}) do
+    local more = assert(catalog:types(namespace))
+    table.move(more, 1, #more, #types + 1, types)
   end
   return types
 end
@@ -123,7 +128,7 @@ function classes.modules()
   for _, descriptor in ipairs(names.all()) do
     add(descriptor.name:match "^[^.]*")
   end
-  for _, namespace in ipairs(check(catalog:namespaces())) do
+  for _, namespace in ipairs(assert(catalog:namespaces())) do
     add(naming.module(namespace))
   end
   table.sort(modules)

@@ -10,11 +10,17 @@ local function absolute_variable(name)
   return value and value:sub(1, 1) == "/" and value or nil
 end
 
----A file that is installed with the library.
+---A file in the folder of the module `azure`.
+---@param name string
+---@return string
+function paths.library(name)
+  return library .. "/" .. name
+end
+
 ---@param name string
 ---@return string
 function paths.data(name)
-  return library .. "/data/" .. name
+  return paths.library("data/" .. name)
 end
 
 ---Where `azlua catalog update` puts its catalog, whether or not there is one.

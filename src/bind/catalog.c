@@ -1,6 +1,7 @@
 /* The catalog of a Lua state, and what lua/azure/catalog/ needs to read and to write catalogs. */
 #include "bind/catalog.h"
 #include "core/catalog/archive.h"
+#include "core/support/file.h"
 #include "core/support/text.h"
 
 #define CATALOG_TYPE "azure.Catalog"
@@ -121,6 +122,30 @@ static int catalog_directory(lua_State *L) {
   return 1;
 }
 
+static int push_outcome(lua_State *L, bool ok, const struct az_error *err) {
+  if (!ok) return bind_failure(L, err, NULL);
+  lua_pushboolean(L, true);
+  return 1;
+}
+
+static int catalog_verify(lua_State *L) {
+  struct az_error err;
+  struct az_catalog *catalog = check_catalog(L, &err);
+  return push_outcome(L, catalog && az_catalog_verify(catalog, &err), &err);
+}
+
+static int core_make_directory(lua_State *L) {
+  struct az_error err;
+  return push_outcome(L, az_directory_make(luaL_checkstring(L, 1), &err), &err);
+}
+
+static int core_replace_file(lua_State *L) {
+  size_t size;
+  const char *path = luaL_checkstring(L, 1), *bytes = luaL_checklstring(L, 2, &size);
+  struct az_error err;
+  return push_outcome(L, az_file_replace(path, bytes, size, &err), &err);
+}
+
 static int core_open_catalog(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
   struct catalog_box *box = bind_new_box(L, CATALOG_TYPE, sizeof(*box), 0);
@@ -155,10 +180,10 @@ void bind_catalog_open(lua_State *L) {
   static const luaL_Reg metamethods[] = {{"__gc", catalog_gc}, {NULL, NULL}};
   static const luaL_Reg methods[] = {{"type", catalog_type},           {"versions", catalog_versions},
                                      {"types", catalog_types},         {"namespaces", catalog_namespaces},
-                                     {"directory", catalog_directory}, {NULL, NULL}};
+                                     {"directory", catalog_directory}, {"verify", catalog_verify}, {NULL, NULL}};
   static const luaL_Reg functions[] = {{"openCatalog", core_open_catalog},
                                        {"compress", core_compress},
-                                       {"suggest", core_suggest},
+                                       {"suggest", core_suggest}, {"makeDirectory", core_make_directory}, {"replaceFile", core_replace_file},
                                        {NULL, NULL}};
   bind_define_type(L, CATALOG_TYPE, metamethods, methods);
   luaL_setfuncs(L, functions, 0);

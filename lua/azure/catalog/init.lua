@@ -42,6 +42,7 @@ local core = require "azure.core"
 ---@field versions fun(self: azure.Catalog, name: string): string[]?, table? # oldest first
 ---@field types fun(self: azure.Catalog, namespace: string): string[]?, table?
 ---@field namespaces fun(self: azure.Catalog): string[]?, table?
+---@field verify fun(self: azure.Catalog): boolean?, table? # reads every block
 ---@field directory fun(self: azure.Catalog): table?, table? # what the preferred file says of itself
 
 ---The catalog that constructors use.

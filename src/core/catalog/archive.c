@@ -165,6 +165,27 @@ bool az_archive_section(struct az_archive *archive, const char *name, struct az_
   return true;
 }
 
+static bool verify_blocks(const struct az_archive *archive, const json_t *bounds, struct az_error *err) {
+  struct az_pool scratch = {0};
+  struct az_archive passing = *archive;
+  passing.pool = &scratch;
+  bool ok = true;
+  for (size_t index = 0; ok && index + 1 < json_array_size(bounds); index++) {
+    ok = read_block(&passing, bounds, index, err) != NULL;
+    az_pool_free(&scratch);
+  }
+  return ok;
+}
+
+bool az_archive_verify(struct az_archive *archive, struct az_error *err) {
+  AZ_EACH_MEMBER(json_object_get(archive->directory, "namespaces"), name, entry) {
+    AZ_EACH_ITEM(entry, bounds) {
+      if (!verify_blocks(archive, bounds, err)) return false;
+    }
+  }
+  return true;
+}
+
 bool az_archive_compress(const void *bytes, size_t size, int level, struct az_buf *out,
                          struct az_error *err) {
   if (size > MAX_FRAME_BYTES)

@@ -66,6 +66,7 @@ bool az_archive_section(struct az_archive *archive, const char *name, struct az_
 /* The line whose number is in `number`, with its `value` parsed: always an object. */
 struct az_line *az_archive_line(struct az_archive *archive, struct az_lines *lines, json_int_t number,
                                 struct az_error *err);
+bool az_archive_verify(struct az_archive *archive, struct az_error *err);
 
 /* Appends a frame of the kind that the file is made of. */
 bool az_archive_compress(const void *bytes, size_t size, int level, struct az_buf *out, struct az_error *err);

@@ -166,3 +166,9 @@ json_t *az_catalog_namespaces(struct az_catalog *catalog, struct az_error *err) 
 const json_t *az_catalog_directory(const struct az_catalog *catalog) {
   return catalog->archive_count > 0 ? catalog->archives[0].directory : NULL;
 }
+
+bool az_catalog_verify(struct az_catalog *catalog, struct az_error *err) {
+  for (size_t i = 0; i < catalog->archive_count; i++)
+    if (!az_archive_verify(&catalog->archives[i], err)) return false;
+  return true;
+}

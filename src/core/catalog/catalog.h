@@ -92,6 +92,8 @@ json_t *az_catalog_versions(struct az_catalog *catalog, const char *name, struct
 json_t *az_catalog_types(struct az_catalog *catalog, const char *namespace_name, struct az_error *err);
 /* A new array of the names of all namespaces. */
 json_t *az_catalog_namespaces(struct az_catalog *catalog, struct az_error *err);
+/* Unpacks every block of every file, which finds damage that no lookup has met yet. */
+bool az_catalog_verify(struct az_catalog *catalog, struct az_error *err);
 /* What the preferred file says of itself (archive.h). */
 const json_t *az_catalog_directory(const struct az_catalog *catalog);
 

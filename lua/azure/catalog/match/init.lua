@@ -24,18 +24,14 @@ local MIN_LEAD, MIN_ORDER_MARGIN = 0.03, 0.05
 local Matcher = {}
 Matcher.__index = Matcher
 
-local function check(value, err)
-  return value or error(err, 0)
-end
-
 ---The types of the namespaces that have this module name, each with its set of versions.
 function Matcher:module(module)
   if not self.modules[module] then
     local found = { types = {}, versions = {} }
-    for _, namespace in ipairs(check(self.catalog:namespaces())) do
-      for _, name in ipairs(naming.module(namespace) == module and check(self.catalog:types(namespace)) or {}) do
+    for _, namespace in ipairs(assert(self.catalog:namespaces())) do
+      for _, name in ipairs(naming.module(namespace) == module and assert(self.catalog:types(namespace)) or {}) do
         local versions = {}
-        for _, version in ipairs(check(self.catalog:versions(name))) do
+        for _, version in ipairs(assert(self.catalog:versions(name))) do
           versions[version], found.versions[version] = true, true
         end
         table.insert(found.types, { name = name, versions = versions })
@@ -49,7 +45,7 @@ end
 ---@return azure.catalog.Profile
 function Matcher:profile(typeName, version)
   local key = typeName:lower() .. "@" .. version
-  self.profiles[key] = self.profiles[key] or profile.of(check(self.catalog:type(typeName, version)))
+  self.profiles[key] = self.profiles[key] or profile.of(assert(self.catalog:type(typeName, version)))
   return self.profiles[key]
 end
 

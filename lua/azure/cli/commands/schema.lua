@@ -1,0 +1,83 @@
+local catalog = require "azure.catalog"
+local classes = require "azure.classes"
+local console = require "azure.cli.console"
+local core = require "azure.core"
+local text = require "azure.render.text"
+
+local MOST_SHOWN = 40
+
+local function show(args, class, typeName, version)
+  local page = require "azure.catalog.schema.page"
+  local type = console.check(catalog:type(typeName, version or class and class.apiVersion, true))
+  if not type.schemaVersion then
+    console.check(catalog:type(typeName)) -- fails, with a suggestion
+  end
+  local result = page.describe(type, class, { depth = args.depth, pinned = version ~= nil })
+  console.result(args, result, page.text(result))
+end
+
+local function search(args, query)
+  local hits, lines, width = require "azure.catalog.schema.search"(query), {}, 0
+  if not hits[1] then
+    local className = query:match "^azure%.(%S+)$" or query:match "^%w+%.%w+$"
+    console.fail(className and classes.explainUnknown(className) or ("no class or type matches '%s'"):format(query))
+  end
+  local count = args.all and #hits or math.min(#hits, MOST_SHOWN)
+  for index = 1, count do
+    width = math.max(width, #hits[index].class)
+  end
+  for index = 1, count do
+    lines[index] = ("azure.%s  %s"):format(text.pad(hits[index].class, width), hits[index].type)
+  end
+  lines[#lines + 1] = count < #hits and ("%d more; add a word, or --all."):format(#hits - count) or nil
+  console.result(args, hits, table.concat(lines, "\n"))
+end
+
+local function annotate(args)
+  console.check(args.words[1], "name the modules to annotate, as in `azlua schema --annotations network storage`")
+  local files = console.check(require("azure.catalog.annotations").write(args.output, args.words))
+  local message = 'Wrote %s in %s. In .luarc.json, list that directory under "workspace.library".'
+  console.result(args, { directory = args.output, files = files }, message:format(text.count(#files, "file"), args.output))
+end
+
+local function run(args)
+  if args.annotations then
+    return annotate(args)
+  elseif not args.words[1] then
+    return console.result(args, core.array(classes.modules()), table.concat(classes.modules(), "\n"))
+  end
+  local query = table.concat(args.words, " ")
+  console.check(utf8.len(query), "the words are not UTF-8")
+  local name, version = query:match "^([^%s@]+)@(%S*)$"
+  name = name or query
+  local class = classes.get((name:gsub("^azure%.", "")))
+  if class then
+    show(args, class, class.type, version)
+  elseif name:find "^[^%s/]+%.[^%s/]+/%S+$" then
+    show(args, classes.find(name), name, version)
+  else
+    search(args, name)
+  end
+end
+
+---@type azure.cli.Command
+return {
+  examples = {
+    "azlua schema private endpoint",
+    "azlua schema network.Subnet",
+    "azlua schema Microsoft.Storage/storageAccounts@2023-01-01",
+    "azlua schema --annotations network storage",
+  },
+
+  describe = function(parser)
+    parser:argument("words", "Words to search for, or a class or type with an optional @version."):args("*")
+    parser:option("--depth", "Levels of inner properties to show.", "2"):argname("<n>"):convert(function(word)
+      return tonumber(word:match "^[1-9]%d?$"), "--depth must be a number from 1 to 99"
+    end)
+    parser:flag("--all", ("List every match, not just the first %d."):format(MOST_SHOWN))
+    parser:flag("--annotations", "Write editor annotations (LuaLS) for the modules named.")
+    parser:option("-o --output", "Where annotations go.", ".azlua/annotations"):argname("<directory>")
+  end,
+
+  run = run,
+}
