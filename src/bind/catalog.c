@@ -178,13 +178,16 @@ static int core_suggest(lua_State *L) {
 
 void bind_catalog_open(lua_State *L) {
   static const luaL_Reg metamethods[] = {{"__gc", catalog_gc}, {NULL, NULL}};
-  static const luaL_Reg methods[] = {{"type", catalog_type},           {"versions", catalog_versions},
-                                     {"types", catalog_types},         {"namespaces", catalog_namespaces},
-                                     {"directory", catalog_directory}, {"verify", catalog_verify}, {NULL, NULL}};
-  static const luaL_Reg functions[] = {{"openCatalog", core_open_catalog},
-                                       {"compress", core_compress},
-                                       {"suggest", core_suggest}, {"makeDirectory", core_make_directory}, {"replaceFile", core_replace_file},
-                                       {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"type", catalog_type},
+                                     {"versions", catalog_versions},
+                                     {"types", catalog_types},
+                                     {"namespaces", catalog_namespaces},
+                                     {"directory", catalog_directory},
+                                     {"verify", catalog_verify},
+                                     {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"openCatalog", core_open_catalog},     {"compress", core_compress},        {"suggest", core_suggest},
+      {"makeDirectory", core_make_directory}, {"replaceFile", core_replace_file}, {NULL, NULL}};
   bind_define_type(L, CATALOG_TYPE, metamethods, methods);
   luaL_setfuncs(L, functions, 0);
   /* Made now and opened later, so that it is finalized after everything that borrows its types. */

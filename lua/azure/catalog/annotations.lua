@@ -38,7 +38,12 @@ end
 
 ---Objects of one name are taken to be one class within an API version. It is written once the queue gets to it.
 function Writer:objectClass(schema, type)
-  local identity = ("%s@%s %d %s"):format(schema.name, type.apiVersion, #schema.properties, type.rules.flatten)
+  local identity = ("%s@%s %d %s"):format(
+    schema.name,
+    type.apiVersion,
+    #schema.properties,
+    type.rules.flatten
+  )
   if not self.classOf[identity] then
     local stem = ("azure.%s.%sInput"):format(self.module, (schema.name or "Object"):gsub("[^%w]", ""))
     self.uses[stem] = (self.uses[stem] or 0) + 1
@@ -60,7 +65,8 @@ function Writer:typeOf(schema, type, depth)
   elseif schema.discriminator or schema.properties[1] then
     return self:objectClass(schema, type)
   end
-  return schema.item and ("table<string, %s|%s>"):format(self:typeOf(schema.item, type, depth + 1), LATER) or "table"
+  return schema.item and ("table<string, %s|%s>"):format(self:typeOf(schema.item, type, depth + 1), LATER)
+    or "table"
 end
 
 ---Every field is optional, since a required one may be given flat or in wire shape.
@@ -83,7 +89,8 @@ function Writer:inputClass(name, groups, type)
   local lines = { "---@class " .. name }
   for _, field in ipairs(order) do
     local member = field.member
-    local note = (member.required and not member.variants and "Required. " or "") .. (member.description or "")
+    local note = (member.required and not member.variants and "Required. " or "")
+      .. (member.description or "")
     local line = ("---@field %s? %s|%s"):format(key(member.name), table.concat(field, "|"), LATER)
     lines[#lines + 1] = line .. (note ~= "" and " # " .. comment(note) or "")
   end
@@ -95,7 +102,9 @@ function Writer:resourceClass(name, groups)
   for _, members in ipairs(groups) do
     for _, member in ipairs(members) do
       local note = member.description and " # " .. comment(member.description) or ""
-      lines[#lines + 1] = not seen[member.name] and ("---@field %s azure.Output%s"):format(key(member.name), note) or nil
+      lines[#lines + 1] = not seen[member.name]
+          and ("---@field %s azure.Output%s"):format(key(member.name), note)
+        or nil
       seen[member.name] = true
     end
   end
@@ -106,23 +115,44 @@ end
 function Writer:class(class, type)
   local name, arguments, outputs, owners = "azure." .. class.name, view.body(type, class)
   local placement, text = view.placement(type, class), { kind = "string" }
-  local general = { { name = "name", schema = text }, { name = "scope", schema = text }, { name = "resourceGroupName", schema = text } }
+  local general = {
+    { name = "name", schema = text },
+    { name = "scope", schema = text },
+    { name = "resourceGroupName", schema = text },
+  }
   self:inputClass(name .. "Args", { placement, arguments, owners, general }, type)
   self:resourceClass(name, { outputs, arguments, owners })
   local lines = {
     ("---@class %sClass"):format(name),
-    ("---@field get fun(name: string, id: string|azure.Output, opts?: azure.ResourceOptions): %s"):format(name),
+    ("---@field get fun(name: string, id: string|azure.Output, opts?: azure.ResourceOptions): %s"):format(
+      name
+    ),
     "---@field isInstance fun(value: any): boolean",
-    next(type.writable) and ("---@overload fun(name: string, args?: %sArgs, opts?: azure.ResourceOptions): %s"):format(name, name),
+    next(type.writable)
+      and ("---@overload fun(name: string, args?: %sArgs, opts?: azure.ResourceOptions): %s"):format(
+        name,
+        name
+      ),
   }
   table.insert(self.blocks, table.concat(lines, "\n"))
-  return ("---@field %s %sClass # %s@%s"):format(key(class.name:match "[^.]*$"), name, type.name, type.apiVersion)
+  return ("---@field %s %sClass # %s@%s"):format(
+    key(class.name:match "[^.]*$"),
+    name,
+    type.name,
+    type.apiVersion
+  )
 end
 
 ---@return string[] # blocks of annotations
 local function moduleBlocks(module, list)
   local writer = setmetatable({ module = module, blocks = {}, queue = {}, classOf = {}, uses = {} }, Writer)
-  local members = { ("---@class azure\n---@field %s azure.%s.Module\n\n---@class azure.%s.Module"):format(key(module), module, module) }
+  local members = {
+    ("---@class azure\n---@field %s azure.%s.Module\n\n---@class azure.%s.Module"):format(
+      key(module),
+      module,
+      module
+    ),
+  }
   for _, class in ipairs(list) do
     if assert(catalog:versions(class.type))[1] then
       members[#members + 1] = writer:class(class, assert(catalog:type(class.type, class.apiVersion, true)))
@@ -174,7 +204,10 @@ local function writeAll(directory, modules)
       write("azure/meta/" .. name, read(paths.library("meta/" .. name)))
     end
   end
-  write("azure/later.lua", HEADER .. ("---@alias %s azure.Output|azure.Resource|azure.Secret|lightuserdata\n"):format(LATER))
+  write(
+    "azure/later.lua",
+    HEADER .. ("---@alias %s azure.Output|azure.Resource|azure.Secret|lightuserdata\n"):format(LATER)
+  )
   for module, list in sorted(lists) do
     local files = split(moduleBlocks(module, list))
     for index, blocks in ipairs(files) do

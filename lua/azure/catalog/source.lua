@@ -48,7 +48,8 @@ local function fetchRevision(clone, url, ref)
     return fetched and "FETCH_HEAD", problem
   end
   -- A server does not resolve a shortened commit id; only the whole history can.
-  fetched, problem = git(clone, "fetch", "--quiet", "--tags", "--", url, "+refs/heads/*:refs/remotes/origin/*")
+  fetched, problem =
+    git(clone, "fetch", "--quiet", "--tags", "--", url, "+refs/heads/*:refs/remotes/origin/*")
   return fetched and ref, problem
 end
 
@@ -106,7 +107,9 @@ function source.obtain(from, ref, clone, onFetch)
   onFetch(origin)
   local commit, problem = checkOut(clone, from, ref or "HEAD")
   if not commit then
-    error(core.failure { kind = "io", message = ("cannot fetch the types from %s: %s"):format(origin, problem) })
+    error(
+      core.failure { kind = "io", message = ("cannot fetch the types from %s: %s"):format(origin, problem) }
+    )
   end
   return typesIn(clone), { origin = origin, ref = ref, commit = commit }
 end

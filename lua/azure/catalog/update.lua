@@ -11,7 +11,8 @@ local source = require "azure.catalog.source"
 local update = {}
 
 local function check(kind, value, problem)
-  return value or error(type(problem) == "table" and problem or core.failure { kind = kind, message = problem })
+  return value
+    or error(type(problem) == "table" and problem or core.failure { kind = kind, message = problem })
 end
 
 local function removeTree(path)
@@ -26,7 +27,11 @@ local function removeTree(path)
 end
 
 local function userCatalog()
-  return check("io", paths.userCatalog(), "set XDG_DATA_HOME or HOME to an absolute path, for the catalog to go in")
+  return check(
+    "io",
+    paths.userCatalog(),
+    "set XDG_DATA_HOME or HOME to an absolute path, for the catalog to go in"
+  )
 end
 
 ---A scratch directory beside the catalog, held by one process at a time and removed when closed. The lock
@@ -92,16 +97,24 @@ end
 function update.install(options)
   local path = userCatalog()
   local scratch <close> = openScratch(path)
-  local directory, origin = source.obtain(options.from or source.MICROSOFT, options.ref, scratch.path .. "/clone", function(url)
-    options.report("Fetching " .. url)
-  end)
-  local compiled = check("catalog", compiler.compile(directory, {
-    source = origin,
-    descriptions = true,
-    progress = function(done, total)
-      options.report("Compiling", done, total)
-    end,
-  }))
+  local directory, origin = source.obtain(
+    options.from or source.MICROSOFT,
+    options.ref,
+    scratch.path .. "/clone",
+    function(url)
+      options.report("Fetching " .. url)
+    end
+  )
+  local compiled = check(
+    "catalog",
+    compiler.compile(directory, {
+      source = origin,
+      descriptions = true,
+      progress = function(done, total)
+        options.report("Compiling", done, total)
+      end,
+    })
+  )
 
   options.report "Matching Pulumi's classes"
   local candidate = scratch.path .. "/catalog.bin"

@@ -178,8 +178,8 @@ static bool verify_blocks(const struct az_archive *archive, const json_t *bounds
 }
 
 bool az_archive_verify(struct az_archive *archive, struct az_error *err) {
-  AZ_EACH_MEMBER(json_object_get(archive->directory, "namespaces"), name, entry) {
-    AZ_EACH_ITEM(entry, bounds) {
+  AZ_EACH_MEMBER (json_object_get(archive->directory, "namespaces"), name, entry) {
+    AZ_EACH_ITEM (entry, bounds) {
       if (!verify_blocks(archive, bounds, err)) return false;
     }
   }

@@ -29,7 +29,9 @@ function Matcher:module(module)
   if not self.modules[module] then
     local found = { types = {}, versions = {} }
     for _, namespace in ipairs(assert(self.catalog:namespaces())) do
-      for _, name in ipairs(naming.module(namespace) == module and assert(self.catalog:types(namespace)) or {}) do
+      for _, name in
+        ipairs(naming.module(namespace) == module and assert(self.catalog:types(namespace)) or {})
+      do
         local versions = {}
         for _, version in ipairs(assert(self.catalog:versions(name))) do
           versions[version], found.versions[version] = true, true

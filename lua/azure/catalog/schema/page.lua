@@ -13,7 +13,10 @@ local MOST_VALUES_SHOWN = 12
 
 local function listOf(values)
   local shown = table.concat(values, '" | "', 1, math.min(#values, MOST_VALUES_SHOWN))
-  return '"' .. shown .. '"' .. (#values > MOST_VALUES_SHOWN and (" | %d more"):format(#values - MOST_VALUES_SHOWN) or "")
+  return '"'
+    .. shown
+    .. '"'
+    .. (#values > MOST_VALUES_SHOWN and (" | %d more"):format(#values - MOST_VALUES_SHOWN) or "")
 end
 
 ---@param schema azure.catalog.Schema
@@ -181,12 +184,15 @@ end
 ---@param result table # from `describe`
 ---@return string
 function page.text(result)
-  local lines = { (result.class and "azure." .. result.class .. "  " or "") .. result.type .. "@" .. result.apiVersion }
+  local lines =
+    { (result.class and "azure." .. result.class .. "  " or "") .. result.type .. "@" .. result.apiVersion }
   local function add(label, list)
     lines[#lines + 1] = list[1] and ("%-10s %s"):format(label, table.concat(list, ", "))
   end
   if result.schemaVersion ~= result.apiVersion then
-    lines[#lines + 1] = ("The catalog lacks that version; this is the nearest, %s."):format(result.schemaVersion)
+    lines[#lines + 1] = ("The catalog lacks that version; this is the nearest, %s."):format(
+      result.schemaVersion
+    )
   end
   lines[#lines + 1] = result.readOnly and "It cannot be written; read one with .get." or nil
   add("Reference", { result.reference })

@@ -26,7 +26,9 @@ local function readCharacter(pattern, at)
   local after = pattern:match("^\\p%b{}()", at) or at + (escaped and 2 or 1)
   return function(character)
     return character == literal or class ~= nil and character:find(class) ~= nil
-  end, literal, after
+  end,
+    literal,
+    after
 end
 
 local function readSet(pattern, at)
@@ -53,7 +55,9 @@ local function readQuantifier(pattern, at)
     return tonumber(least), tonumber(comma == "" and least or most) or math.maxinteger, after
   end
   local mark, next = pattern:match("^([*+?])%??()", at)
-  return (mark == "*" or mark == "?") and 0 or 1, (mark == "*" or mark == "+") and math.maxinteger or 1, next or at
+  return (mark == "*" or mark == "?") and 0 or 1,
+    (mark == "*" or mark == "+") and math.maxinteger or 1,
+    next or at
 end
 
 ---Reads up to the end of the group, and gives the text of its first alternative. `wanted.more` is how many

@@ -31,7 +31,9 @@ return function(query)
       for _, word in ipairs(words) do
         matches = matches and text:find(word, 1, true) ~= nil
       end
-      hits[#hits + 1] = matches and { class = class.name, type = class.type, distance = distance(class, words) } or nil
+      hits[#hits + 1] = matches
+          and { class = class.name, type = class.type, distance = distance(class, words) }
+        or nil
     end
   end
   table.sort(hits, function(a, b)

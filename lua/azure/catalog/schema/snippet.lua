@@ -34,7 +34,9 @@ local function objectFor(schema, open, variant)
   for _, member in ipairs(view.members(schema, variant)) do
     if member.name == schema.discriminator then
       object[member.name] = variant
-    elseif not member.readOnly and (member.required or member.name == "properties" and member.schema.properties) then
+    elseif
+      not member.readOnly and (member.required or member.name == "properties" and member.schema.properties)
+    then
       local value = valueFor(member.schema, open)
       object[member.name] = (member.required or next(value)) and value or nil
     end
@@ -120,7 +122,8 @@ local function namesFor(type, class)
   for index, segment in ipairs(naming.segments(type.name)) do
     prefix = prefix .. "/" .. segment
     local fixed = class and class.fixedNames and class.fixedNames[index]
-    list[index] = fixed ~= "" and fixed or valueFor(assert(catalog:type(prefix, type.apiVersion)).nameRule, {})
+    list[index] = fixed ~= "" and fixed
+      or valueFor(assert(catalog:type(prefix, type.apiVersion)).nameRule, {})
   end
   return list
 end
@@ -142,18 +145,25 @@ local function placementFor(type, class, segmentNames)
     local value = segmentNames[argument.segment] or role == "scope" and scopeFor(type) or "example"
     if class and argument.name == class.typeArgument then
       value = type.name:match "[^/]*$"
-    elseif argument.name:find "Namespace$" or argument.name == "clusterRp" or argument.name == "providerName" then
+    elseif
+      argument.name:find "Namespace$"
+      or argument.name == "clusterRp"
+      or argument.name == "providerName"
+    then
       value = argument.segment and value or "Microsoft.Example"
     end
     -- Where a name has a rule of its own, the automatic one may not fit it.
     local demanding = argument.schema.pattern or argument.schema.kind == "enum" and argument.schema.choices[2]
-    list[#list + 1] = (argument.required or demanding or not argument.segment) and { argument.name, value } or nil
+    list[#list + 1] = (argument.required or demanding or not argument.segment) and { argument.name, value }
+      or nil
   end
   return list
 end
 
 local KEYWORDS = {}
-for word in ("and break do else elseif end false for function goto if in local nil not or repeat return then true until while"):gmatch "%S+" do
+for word in
+  ("and break do else elseif end false for function goto if in local nil not or repeat return then true until while"):gmatch "%S+"
+do
   KEYWORDS[word] = true
 end
 
@@ -180,7 +190,9 @@ local function bodyFor(type, class, segmentNames, placement)
   for _, member in ipairs(view.members(type.body, variant or body[type.body.discriminator])) do
     taken[member.name] = true
     if member.path == "location" and not member.readOnly and not (type.rules.defaults or {}).location then
-      body.location = (member.required or type.rules.inheritLocation == nil) and (member.schema.choices and valueFor(member.schema) or "eastus") or nil
+      body.location = (member.required or type.rules.inheritLocation == nil)
+          and (member.schema.choices and valueFor(member.schema) or "eastus")
+        or nil
     end
   end
   meetChecks(body, type.rules)
@@ -206,11 +218,13 @@ end
 ---@param pinned? boolean # whether to name the API version
 ---@return string # Lua that needs `azure` in scope
 return function(type, class, pinned)
-  local constructor = class and "azure." .. class.name or ("azure.type(%q)"):format(type.name .. "@" .. type.apiVersion)
+  local constructor = class and "azure." .. class.name
+    or ("azure.type(%q)"):format(type.name .. "@" .. type.apiVersion)
   if class and not class.name:find "^%a%w*%.%a[%w_]*$" then
     constructor = ("azure[%q][%q]"):format(class.name:match "^(.-)%.(.*)$")
   end
-  local segmentNames, options = namesFor(type, class), { apiVersion = class and pinned and type.apiVersion or nil }
+  local segmentNames, options =
+    namesFor(type, class), { apiVersion = class and pinned and type.apiVersion or nil }
   local lines = {}
   if next(type.writable) then
     local placement = placementFor(type, class, segmentNames)

@@ -72,10 +72,16 @@ function view.flat(schema, rules, only)
     for _, member in ipairs(view.members(object, not owner and only or nil)) do
       if owner then
         member.path, member.readOnly = owner.path .. "." .. member.path, member.readOnly or owner.readOnly
-        member.variants, member.required = owner.variants or member.variants, not member.readOnly and member.required
+        member.variants, member.required =
+          owner.variants or member.variants, not member.readOnly and member.required
       end
       local inner = member.schema
-      if spreads[member.name] and isObject(inner) and (inner.discriminator or inner.properties[1]) and not open[inner] then
+      if
+        spreads[member.name]
+        and isObject(inner)
+        and (inner.discriminator or inner.properties[1])
+        and not open[inner]
+      then
         owners[#owners + 1] = not owner and member or nil
         spread(inner, member)
       else
@@ -98,13 +104,20 @@ function view.variant(type, class)
 end
 
 local function scopeArguments(type, class, add)
-  for argument in (class.scopePath or ""):gmatch "{(%w+)}" do
-    add(argument, "Part of the id of what it is attached to.", true)
+  for part in (class.scopePath or ""):gmatch "{(%w+)}" do
+    add(part, "Part of the id of what it is attached to.", true)
   end
-  for argument, role in pairs(class.scopeArguments or {}) do
-    return add(argument, role == "scope" and "The id of what it is attached to." or "The name of the " .. role .. ".", true)
+  local argument, role = next(class.scopeArguments or {})
+  if argument then
+    return add(
+      argument,
+      role == "scope" and "The id of what it is attached to." or "The name of the " .. role .. ".",
+      true
+    )
   end
-  local scopes = class.scope and { [class.scope] = true } or next(type.writable) and type.writable or type.readable
+  local scopes = class.scope and { [class.scope] = true }
+    or next(type.writable) and type.writable
+    or type.readable
   if class.scopePath then
     return class.scopePath:sub(1, 1) ~= "/" and add("resourceGroupName", "The resource group.", true)
   elseif scopes.group and not scopes.extension then
@@ -121,7 +134,8 @@ end
 function view.placement(type, class)
   local list, segments = {}, naming.segments(type.name)
   local function add(name, description, required, schema)
-    list[#list + 1] = { name = name, path = "", description = description, required = required, schema = schema or TEXT }
+    list[#list + 1] =
+      { name = name, path = "", description = description, required = required, schema = schema or TEXT }
     return list[#list]
   end
   if class or #segments == 1 then
@@ -134,7 +148,8 @@ function view.placement(type, class)
     local last = index == #segments
     local argument = class and class.arguments[index] or last and "name" or ""
     if argument ~= "" then
-      local description = last and "Its name; chosen for it if left out." or "The name among " .. segment .. "."
+      local description = last and "Its name; chosen for it if left out."
+        or "The name among " .. segment .. "."
       add(argument, description, not last, last and type.nameRule or nil).segment = index
     end
   end
@@ -150,7 +165,10 @@ function view.body(type, class)
   local flat, owners = view.flat(type.body, type.rules, view.variant(type, class))
   local arguments, outputs = {}, {}
   for _, member in ipairs(flat) do
-    member.required = member.required and (type.rules.defaults or {})[member.path] == nil and member.path ~= "location"
+    member.required = member.required
+      and not NEVER_SENT[member.path]
+      and (type.rules.defaults or {})[member.path] == nil
+      and member.path ~= "location"
     if member.path ~= "apiVersion" then
       table.insert((member.readOnly or NEVER_SENT[member.path]) and outputs or arguments, member)
     end

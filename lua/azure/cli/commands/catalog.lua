@@ -35,7 +35,8 @@ local function info(args)
     end
   end
   lines[#lines + 1] = ("%d of Pulumi's classes are known."):format(result.classes)
-  lines[#lines + 1] = not result.installed and "`azlua catalog update` installs Microsoft's newest types." or nil
+  lines[#lines + 1] = not result.installed and "`azlua catalog update` installs Microsoft's newest types."
+    or nil
   console.result(args, result, table.concat(lines, "\n"))
 end
 
@@ -75,7 +76,9 @@ return {
   describe = function(parser)
     parser:command_target("action")
     local update = parser:command("update", "Compile and install Microsoft's newest types.")
-    update:option("--from", "A directory or a git URL, in place of Microsoft's repository."):argname("<source>")
+    update
+      :option("--from", "A directory or a git URL, in place of Microsoft's repository.")
+      :argname("<source>")
     update:option("--ref", "The branch, tag or commit to take."):argname("<ref>")
     parser:command("info", "Check the catalogs in use and say where they came from.")
     parser:command("reset", "Remove the installed catalog, leaving the bundled one.")

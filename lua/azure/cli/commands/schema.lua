@@ -20,7 +20,9 @@ local function search(args, query)
   local hits, lines, width = require "azure.catalog.schema.search"(query), {}, 0
   if not hits[1] then
     local className = query:match "^azure%.(%S+)$" or query:match "^%w+%.%w+$"
-    console.fail(className and classes.explainUnknown(className) or ("no class or type matches '%s'"):format(query))
+    console.fail(
+      className and classes.explainUnknown(className) or ("no class or type matches '%s'"):format(query)
+    )
   end
   local count = args.all and #hits or math.min(#hits, MOST_SHOWN)
   for index = 1, count do
@@ -34,10 +36,17 @@ local function search(args, query)
 end
 
 local function annotate(args)
-  console.check(args.words[1], "name the modules to annotate, as in `azlua schema --annotations network storage`")
+  console.check(
+    args.words[1],
+    "name the modules to annotate, as in `azlua schema --annotations network storage`"
+  )
   local files = console.check(require("azure.catalog.annotations").write(args.output, args.words))
   local message = 'Wrote %s in %s. In .luarc.json, list that directory under "workspace.library".'
-  console.result(args, { directory = args.output, files = files }, message:format(text.count(#files, "file"), args.output))
+  console.result(
+    args,
+    { directory = args.output, files = files },
+    message:format(text.count(#files, "file"), args.output)
+  )
 end
 
 local function run(args)
