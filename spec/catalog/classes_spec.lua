@@ -48,11 +48,8 @@ describe("a class", function()
 
   it("is named by the rule when Pulumi has none", function()
     assert.equal(
-      "/providers/Microsoft.Media/mediaservices/m/assets/a",
-      idOf(azure.media.MediaserviceAsset, { mediaserviceName = "m", assetName = "a" }):gsub(
-        "mediaServices",
-        "mediaservices"
-      )
+      "/providers/Microsoft.Media/mediaServices/m/assets/a",
+      idOf(azure.media.MediaServiceAsset, { mediaServiceName = "m", assetName = "a" })
     )
   end)
 

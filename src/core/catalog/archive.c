@@ -34,13 +34,8 @@ static bool read_at(const struct az_archive *archive, size_t offset, size_t size
   return (size_t)got == size || az_archive_damaged(archive, err);
 }
 
-/* The content of the frame at that place, in the pool. */
-static char *unpack(struct az_archive *archive, size_t offset, size_t size, size_t *out_size,
-                    struct az_error *err) {
-  if (size == 0 || size > MAX_FRAME_BYTES) return az_archive_damaged(archive, err), NULL;
-  AZ_AUTO_TEXT *frame = malloc(size);
-  if (!frame) return az_fail_memory(err), NULL;
-  if (!read_at(archive, offset, size, frame, err)) return NULL;
+static char *decompress(struct az_archive *archive, const char *frame, size_t size, size_t *out_size,
+                        struct az_error *err) {
   unsigned long long expected = ZSTD_getFrameContentSize(frame, size); /* its error codes are huge too */
   if (expected > MAX_FRAME_BYTES) return az_archive_damaged(archive, err), NULL;
   char *text = az_pool_alloc(archive->pool, expected, 1, err);
@@ -48,6 +43,18 @@ static char *unpack(struct az_archive *archive, size_t offset, size_t size, size
   *out_size = ZSTD_decompress(text, expected, frame, size);
   if (ZSTD_getErrorCode(*out_size) == ZSTD_error_memory_allocation) return az_fail_memory(err), NULL;
   if (*out_size != expected) return az_archive_damaged(archive, err), NULL;
+  return text;
+}
+
+/* The content of the frame at that place, in the pool. */
+static char *unpack(struct az_archive *archive, size_t offset, size_t size, size_t *out_size,
+                    struct az_error *err) {
+  if (size == 0 || size > MAX_FRAME_BYTES) return az_archive_damaged(archive, err), NULL;
+  char *frame = malloc(size);
+  if (!frame) return az_fail_memory(err), NULL;
+  char *text =
+      read_at(archive, offset, size, frame, err) ? decompress(archive, frame, size, out_size, err) : NULL;
+  free(frame);
   return text;
 }
 
@@ -191,12 +198,14 @@ bool az_archive_compress(const void *bytes, size_t size, int level, struct az_bu
   if (size > MAX_FRAME_BYTES)
     return az_fail(err, AZ_LIMIT, "a block of the catalog is larger than %d MB", MAX_FRAME_BYTES >> 20);
   size_t room = ZSTD_compressBound(size);
-  AZ_AUTO_TEXT *frame = malloc(room);
+  char *frame = malloc(room);
   ZSTD_CCtx *context = ZSTD_createCCtx();
   bool ok = frame && context &&
             !ZSTD_isError(ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level)) &&
             !ZSTD_isError(ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1));
   size_t packed = ok ? ZSTD_compress2(context, frame, room, bytes, size) : 0;
   ZSTD_freeCCtx(context);
-  return (ok && !ZSTD_isError(packed) && az_buf_append(out, frame, packed)) || az_fail_memory(err);
+  ok = ok && !ZSTD_isError(packed) && az_buf_append(out, frame, packed);
+  free(frame);
+  return ok || az_fail_memory(err);
 }

@@ -65,7 +65,7 @@ end
 local function readGroup(pattern, at, wanted)
   local text, first = "", nil
   while at <= #pattern and pattern:sub(at, at) ~= ")" do
-    local character, atom = pattern:sub(at, at), ""
+    local character, atom = pattern:sub(at, at), nil
     local sink = first and { more = 0 } or wanted
     if character == "(" then
       local around = pattern:find("^%(%?<?[=!]", at) or pattern:find("^%(%?%a+%)", at)

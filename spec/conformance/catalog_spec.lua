@@ -1,0 +1,130 @@
+local azure = require "azure"
+local lfs = require "lfs"
+local shell = require "spec.support.shell"
+
+local TOOLS = os.getenv "TOOLS"
+local TYPES = "../shared/azure-types/bicep-types-az-1f896de.tar.xz"
+
+local function need(path)
+  assert(lfs.attributes(path), path .. " is absent, so this cannot be checked")
+  return path
+end
+
+local function measure(label, env)
+  need "../shared/corpus/pulumi-examples.jsonl"
+  local argv = { "lua5.4", "spec/conformance/catalog/measure.lua" }
+  local result = azure.json.decode(shell.check(argv, { env = env, sanitized = true }))
+  print(("\n%s: %d of Pulumi's classes"):format(label, result.classes))
+  print(("  %d of %d snippets validate"):format(result.snippets - #result.badSnippets, result.snippets))
+  print(
+    ("  %d of %d of Pulumi's examples construct with the expected type"):format(
+      result.passed,
+      result.examples
+    )
+  )
+  for kind, faults in pairs(result.faults) do
+    print(("  %4d %s"):format(#faults, kind))
+  end
+  assert.is_true(result.passed >= 0.9 * result.examples)
+  assert.is_true(#result.badSnippets <= 0.005 * result.snippets, result.badSnippets[1])
+  return result
+end
+
+describe("the bundled data", function()
+  it("is what its tools generate, byte for byte", function()
+    need(TOOLS .. "/bicep")
+    need(TOOLS .. "/node_modules/@pulumi/azure-native")
+    local output = shell.scratch()
+    shell.check { "make", "catalog", "classes", "DATA=" .. output, "TOOLS=" .. TOOLS }
+    for _, name in ipairs { "catalog.bin", "classes.txt", "unmatched.json" } do
+      assert.is_true(shell.read("data/" .. name) == shell.read(output .. "/" .. name), name .. " differs")
+    end
+  end)
+
+  it("knows 1,600 of Pulumi's classes and takes its examples", function()
+    assert.is_true(measure("bundled catalog").classes >= 1600)
+  end)
+end)
+
+describe("Microsoft's types of August 2026", function()
+  it("bring 2,100 of Pulumi's classes, and take its examples", function()
+    local source, env = shell.scratch(), { XDG_DATA_HOME = shell.scratch() }
+    shell.check { "tar", "-xf", need(TYPES), "-C", source }
+    local update = shell.azlua({ "catalog", "update", "--from", source, "--json" }, { env = env })
+    shell.check { "rm", "-rf", source }
+    local installed = assert(azure.json.decode(update.stdout).installed, update.stderr)
+    assert.same({ 3405, 34509 }, { installed.types, installed.versions })
+    assert.is_true(measure("updated catalog", env).classes >= 2100)
+  end)
+end)
+
+describe("the annotations", function()
+  -- The lines that the language server objects to, as "file:line".
+  local function objections(project, modules)
+    local written = shell.azlua({ "schema", "--annotations", table.unpack(modules) }, { dir = project })
+    assert.equal(0, written.status, written.stderr)
+    shell.write(
+      project .. "/.luarc.json",
+      '{"runtime.version":"Lua 5.4","workspace.library":[".azlua/annotations"]}'
+    )
+    local logs = shell.scratch()
+    local report = logs .. "/check.json"
+    local server = need(TOOLS .. "/lint/bin/lua-language-server")
+    local run = shell.run {
+      server,
+      "--check",
+      project,
+      "--logpath",
+      logs,
+      "--check_format",
+      "json",
+      "--check_out_path",
+      report,
+    }
+    assert.matches("Diagnosis complete", run.stdout)
+    local found = {}
+    for file, problems in pairs(shell.exists(report) and azure.json.decode(shell.read(report)) or {}) do
+      for _, problem in ipairs(problems) do
+        found[("%s:%d"):format(file:match "[^/]*$", problem.range.start.line + 1)] = problem.message
+      end
+    end
+    return found
+  end
+
+  it("flag a wrong argument, at any depth, and nothing else", function()
+    local project = shell.scratch()
+    shell.write(
+      project .. "/infra.lua",
+      table.concat({
+        'local azure = require "azure"',
+        'local group = azure.resources.ResourceGroup("g", { location = "eastus" })',
+        'azure.networkcloud.L3Network("a", { resourceGroupName = group.name, vlan = 12 })',
+        'azure.networkcloud.L3Network("b", { vlan = "twelve" })',
+        'azure.storage.StorageAccount("c", { sku = { name = 5 } })',
+        'azure.storage.StorageAccount("d", { accessTier = "Warm" })',
+        'azure.storage.StorageAccount("e", { properties = { accessTier = "Hot" }, tags = { a = group.name } })',
+        'azure.storage.StorageAcount("f", {})',
+      }, "\n")
+    )
+    local lines = {}
+    for place in pairs(objections(project, { "resources", "networkcloud", "storage" })) do
+      lines[#lines + 1] = place
+    end
+    table.sort(lines)
+    assert.same({ "infra.lua:4", "infra.lua:5", "infra.lua:6", "infra.lua:8" }, lines)
+  end)
+
+  it("find nothing wrong with the examples", function()
+    local project, modules, seen = shell.scratch(), {}, {}
+    for name in lfs.dir "examples" do
+      if name:find "%.lua$" and not name:find "_spec%.lua$" then
+        local program = shell.read("examples/" .. name)
+        shell.write(project .. "/" .. name, program)
+        for module in program:gmatch "azure%.(%l%w*)%.%u" do
+          modules[#modules + 1], seen[module] = not seen[module] and module or nil, true
+        end
+      end
+    end
+    assert.same({}, objections(project, modules))
+  end)
+end)
