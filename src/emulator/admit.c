@@ -18,7 +18,7 @@ static bool merge(json_t *target, const json_t *patch) {
       if (key) json_object_del(target, key);
     } else if (json_is_object(value) && json_is_object(present)) {
       if (!merge(present, value)) return false;
-    } else if (json_object_set_new(target, key ? key : name, json_deep_copy(value))) {
+    } else if (json_object_set_new(target, key ? key : name, emu_copy(value))) {
       return false;
     }
   }
@@ -28,7 +28,7 @@ static bool merge(json_t *target, const json_t *patch) {
 /* A copy without what the path or the server decides. */
 static json_t *without_envelope(const json_t *body) {
   static const char *const ENVELOPE[] = {"id", "name", "type", "apiVersion", "etag", "systemData", NULL};
-  json_t *copy = json_deep_copy(body);
+  json_t *copy = emu_copy(body);
   for (const char *const *name = ENVELOPE; *name; name++) {
     const char *key = az_json_key(copy, *name);
     if (key) json_object_del(copy, key);
@@ -173,7 +173,7 @@ json_t *emu_admit(struct emu *emu, const struct emu_call *call, const json_t *ol
   json_auto_t *valid =
       validates ? validate(emu, call->type, sent, is_patch ? old : NULL, err) : json_incref(sent);
   json_auto_t *writable = valid ? emu_made(az_answer_writable(call->type, valid), err) : NULL;
-  json_auto_t *body = writable ? emu_made(json_deep_copy(writable), err) : NULL;
+  json_auto_t *body = writable ? emu_made(emu_copy(writable), err) : NULL;
   bool ok = body && settle_location(call, body, old, err) && check_create_only(call->type, body, old, err);
   return ok ? json_incref(body) : NULL;
 }

@@ -64,7 +64,7 @@ static bool finish(const struct az_type *type, const char *id, json_t *body, jso
 
 struct emu_record *emu_save(struct emu *emu, const struct az_type *type, const char *id,
                             const json_t *admitted, const json_t *results, struct az_error *err) {
-  json_auto_t *whole = emu_made(json_deep_copy(admitted), err);
+  json_auto_t *whole = emu_made(emu_copy(admitted), err);
   if (!whole || !emu_members_store(emu, type, id, whole, false, err)) return NULL;
   json_auto_t *shown = emu_conceal(type, whole, err);
   json_auto_t *fields = shown ? envelope(emu, type, id, err) : NULL;
@@ -78,7 +78,7 @@ bool emu_set(struct emu *emu, const struct az_type *type, const char *id, const 
              struct az_error *err) {
   const struct emu_record *record = emu_store_find(&emu->store, id);
   json_auto_t *old = record ? emu_record_body(record, false, err) : NULL;
-  json_auto_t *whole = old || !record ? emu_made(json_deep_copy(body), err) : NULL;
+  json_auto_t *whole = old || !record ? emu_made(emu_copy(body), err) : NULL;
   if (!whole || !emu_members_store(emu, type, id, whole, true, err)) return false;
   /* No change escapes the etag, and a secret that came back from `get` stays withheld. */
   bool stale = az_text_same(az_json_text(old, "etag"), az_json_text(whole, "etag"));
@@ -108,7 +108,7 @@ static bool view_built_in(struct emu *emu, const struct az_type *type, const cha
   if (!emu_built_in(type, az_id_name(id))) return true;
   if (!emu_require(emu, id, az_id_container_size(id, strlen(id)), err)) return err->status == 404;
   const json_t *initial = az_json_at(type->rules, "builtIn.reset");
-  json_auto_t *body = json_is_object(initial) ? json_deep_copy(initial) : json_object();
+  json_auto_t *body = json_is_object(initial) ? emu_copy(initial) : json_object();
   bool made =
       body && add_identity(type, id, body) &&
       (!emu_schema_member(type->body, NULL, "etag") || az_json_put(body, "etag", json_string("W/\"0\"")));

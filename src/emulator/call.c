@@ -55,6 +55,16 @@ json_t *emu_made(json_t *value, struct az_error *err) {
   return value;
 }
 
+json_t *emu_copy(const json_t *value) {
+  if (!json_is_array(value) && !json_is_object(value)) return az_json_share(value);
+  json_auto_t *copy = json_is_array(value) ? json_array() : json_object();
+  AZ_EACH_ITEM (value, item)
+    if (json_array_append_new(copy, emu_copy(item))) return NULL;
+  AZ_EACH_MEMBER (value, key, member)
+    if (json_object_set_new(copy, key, emu_copy(member))) return NULL;
+  return json_incref(copy);
+}
+
 double emu_number(const json_t *object, const char *name) {
   return json_number_value(json_object_get(object, name));
 }

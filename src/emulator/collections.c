@@ -36,7 +36,7 @@ static bool is_direct(const struct collection *collection, const struct emu_reco
 }
 
 static json_t *child_body(const struct collection *collection, const json_t *member) {
-  json_t *fields = json_copy((json_t *)member);
+  json_t *fields = az_json_copy(member);
   if (!collection->flat) return fields;
   json_object_del(fields, collection->key);
   return json_pack("{s:o}", "properties", fields);

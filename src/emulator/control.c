@@ -22,8 +22,10 @@ static json_t *describe(const struct emu *emu) {
 
 static json_t *list_ids(const struct emu *emu) {
   json_auto_t *ids = json_array();
-  EMU_EACH_RECORD(&emu->store, "", record)
-  if (json_array_append_new(ids, json_string(record->id))) return NULL;
+  EMU_EACH_RECORD(&emu->store, "", record) {
+    bool listed = !json_object_get(record->notes, "history"); /* as a nested deployment leaves it */
+    if (listed && json_array_append_new(ids, json_string(record->id))) return NULL;
+  }
   return json_incref(ids);
 }
 

@@ -26,7 +26,7 @@ static const struct emu_field OPTIONS[] = {
 };
 
 static bool read_options(struct emu *emu, const json_t *given, struct az_error *err) {
-  if (!(emu->options = emu_made(json_deep_copy(given), err))) return false;
+  if (!(emu->options = emu_made(emu_copy(given), err))) return false;
   if (!emu_fields_check(emu->options, OPTIONS, "emulator.start", err)) return false;
   if (emu_flag(emu->options, "lro")) json_object_del(emu->options, "lro");
   json_auto_t *defaults =

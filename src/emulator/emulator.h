@@ -43,9 +43,9 @@ struct emu_call {
   const json_t *fault;           /* the injected fault that it met, or NULL */
   const char *origin;            /* what links in the answer start with */
   char principal[AZ_GUID_SIZE];  /* who sent it */
-  const char *stack;             /* the deployment stack that sent it, or NULL */
-  struct emu_run *run;           /* the deployment that sent it, or NULL; such a call ends at once */
-  const struct az_type *type;    /* set by the router */
+
+  struct emu_run *run;        /* the deployment that sent it, or NULL; such a call ends at once */
+  const struct az_type *type; /* set by the router */
   int status;
   json_t *answer, *answer_headers; /* may be NULL */
 };
@@ -68,6 +68,8 @@ bool emu_answer_header(struct emu_call *call, const char *name, struct az_error 
 void emu_call_clear(struct emu_call *call);
 /* Passes `value` on, and makes a NULL an out-of-memory error. */
 json_t *emu_made(json_t *value, struct az_error *err);
+/* A copy at every depth. Unlike json_deep_copy, it fails as a whole when memory runs out. */
+json_t *emu_copy(const json_t *value);
 /* A member as a number; 0 if it is absent. */
 double emu_number(const json_t *object, const char *name);
 bool emu_flag(const json_t *object, const char *name);

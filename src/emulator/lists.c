@@ -68,9 +68,8 @@ static json_t *next_link(const struct emu_call *call, const char *last) {
   return link.failed ? NULL : json_string(link.data);
 }
 
-static size_t page_size(const struct emu *emu, const struct emu_call *call) {
-  const char *top = az_json_text(call->query, "$top");
-  long size = (long)emu_number(emu->options, "pageSize"), asked = top ? strtol(top, NULL, 10) : 0;
+size_t emu_page_size(const struct emu *emu, long long asked) {
+  long long size = (long long)emu_number(emu->options, "pageSize");
   return (size_t)(asked > 0 && asked < size ? asked : size);
 }
 
@@ -81,7 +80,8 @@ static bool answer_page(struct emu *emu, struct emu_call *call, const struct lis
   if (!emu_answer(call, 200, json_pack("{s:[]}", "value"), err)) return false;
   json_t *items = json_object_get(call->answer, "value");
   const char *after = az_json_text(call->query, SKIP_TOKEN);
-  size_t size = page_size(emu, call);
+  const char *top = az_json_text(call->query, "$top");
+  size_t size = emu_page_size(emu, top ? strtoll(top, NULL, 10) : 0);
   if (!after) after = listing->container;
   for (struct emu_record *record; (record = emu_store_next(&emu->store, listing->container, after));
        after = record->id) {

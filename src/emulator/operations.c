@@ -160,6 +160,8 @@ bool emu_operation_start(struct emu *emu, struct emu_call *call, const struct em
   double seconds = duration_of(emu, call, operation->at_once, failed), until = emu->now + seconds;
   if (seconds < 0) {
     if (json_is_object(error)) return emu_fault_error(call->fault, err), false;
+    if (failed && !is_write(call->method))
+      return emu_refuse(err, 409, "OperationFailed", "'%s' could not be deleted.", call->path);
     if (removes) emu_store_remove(&emu->store, call->path);
     return answer_outcome(emu, call, call->method, operation->status, err);
   }

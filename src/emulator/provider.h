@@ -83,6 +83,9 @@ bool emu_member_changed(struct emu *emu, const char *id, struct az_error *err);
 /* Refuses with 404 unless the first `size` bytes of `id` name something that exists. */
 bool emu_require(struct emu *emu, const char *id, size_t size, struct az_error *err);
 bool emu_refuse_missing(const char *id, struct az_error *err);
+bool emu_refuse_action(const char *name, struct az_error *err);
+/* Whether the call's type can be written at all, at that scope and under that name. */
+bool emu_check_writable(const struct emu *emu, const struct emu_call *call, struct az_error *err);
 bool emu_write(struct emu *emu, struct emu_call *call, struct az_error *err);
 bool emu_delete(struct emu *emu, struct emu_call *call, struct az_error *err);
 /* `id` is the resource, and the call's path has the action's name after it. */
@@ -122,12 +125,19 @@ void emu_timers_clear(struct emu *emu);
 
 /* lists.c */
 
+/* `asked` is the request's $top, or 0. */
+size_t emu_page_size(const struct emu *emu, long long asked);
+
 /* The call's path is that of a collection; `member` is the id that one of its resources could have. */
 bool emu_list(struct emu *emu, struct emu_call *call, const char *member, struct az_error *err);
 /* The `resources` of the subscription or group that the call's path starts with. */
 bool emu_list_resources(struct emu *emu, struct emu_call *call, struct az_error *err);
 /* The body of a record if ARM counts it among the `resources`; otherwise `*out` is NULL. */
 bool emu_tracked(struct emu *emu, const struct emu_record *record, json_t **out, struct az_error *err);
+
+/* graph.c */
+
+bool emu_graph_query(struct emu *emu, struct emu_call *call, struct az_error *err);
 
 /* subscriptions.c */
 

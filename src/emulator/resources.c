@@ -1,6 +1,5 @@
 /* The verbs on one resource. */
-#include "emulator/gate.h"
-#include "emulator/provider.h"
+#include "emulator/template/deployments.h"
 
 #include <string.h>
 
@@ -11,6 +10,16 @@ bool emu_refuse_missing(const char *id, struct az_error *err) {
     return emu_refuse(err, 404, "ResourceGroupNotFound", "Resource group '%s' could not be found.",
                       az_id_name(id));
   return emu_refuse(err, 404, "ResourceNotFound", "The resource '%s' was not found.", id);
+}
+
+bool emu_refuse_action(const char *name, struct az_error *err) {
+  return emu_refuse(err, 501, "NotImplemented", "The emulator does not have the action '%s'.", name);
+}
+
+static bool is_stack(const struct emu_call *call) { return az_text_same(call->type->name, EMU_STACKS); }
+
+static bool runs_template(const struct emu_call *call) {
+  return is_stack(call) || az_text_same(call->type->name, EMU_DEPLOYMENTS);
 }
 
 /* Nobody creates the likes of a provider's `locations`, and a management group is a scope like a
@@ -71,11 +80,14 @@ static bool check_preconditions(const struct emu_call *call, const json_t *old, 
                                             "'%s' is not in the state that the request expects.", call->path);
 }
 
-static bool check_writable(const struct emu *emu, const struct emu_call *call, struct az_error *err) {
+bool emu_check_writable(const struct emu *emu, const struct emu_call *call, struct az_error *err) {
   const struct az_type *type = call->type;
   if (!emu_flag(emu->options, "validate")) return true;
   if (type->schema_version && !type->writable_scopes)
     return emu_refuse(err, 405, "MethodNotAllowed", "Resources of type '%s' cannot be written.", type->name);
+  if (type->writable_scopes == AZ_SCOPE_GROUP && !az_id_group_size(call->path))
+    return emu_refuse(err, 400, "InvalidScope", "Resources of type '%s' belong in a resource group.",
+                      type->name);
   return check_name(call->path, err);
 }
 
@@ -88,15 +100,23 @@ static bool failure_results(const struct emu_call *call, json_t **out, struct az
 bool emu_write(struct emu *emu, struct emu_call *call, struct az_error *err) {
   bool is_patch = !strcmp(call->method, "PATCH");
   json_auto_t *old = NULL;
-  if (!check_writable(emu, call, err) || !emu_registration_check(emu, call, err) ||
+  if (is_patch && runs_template(call))
+    return emu_refuse(err, 405, "MethodNotAllowed", "'%s' does not take PATCH.", call->path);
+  if (!emu_check_writable(emu, call, err) || !emu_registration_check(emu, call, err) ||
       !check_containers(emu, call->path, err) ||
       !emu_view(emu, call->type, call->path, EMU_STORED, &old, err))
     return false;
   if (is_patch && !old) return emu_refuse_missing(call->path, err);
-  if (!check_preconditions(call, old, err) || !emu_operation_check(emu, call, err)) return false;
+  if (!emu_deny_check(emu, call, call->path, "write", err) || !check_preconditions(call, old, err) ||
+      !emu_operation_check(emu, call, err))
+    return false;
   json_auto_t *admitted = emu_admit(emu, call, old, err);
   json_auto_t *results = NULL;
   if (!admitted || !failure_results(call, &results, err)) return false;
+
+  if (runs_template(call))
+    return (is_stack(call) ? emu_stack_write : emu_deployment_write)(emu, call, admitted, old ? 200 : 201,
+                                                                     err);
 
   bool only_tags = is_patch && json_object_size(call->body) == 1 && az_json_member(call->body, "tags");
   struct emu_operation operation = {.status = old ? 200 : 201,
@@ -119,10 +139,12 @@ bool emu_delete(struct emu *emu, struct emu_call *call, struct az_error *err) {
 
   json_auto_t *old = emu_record_body(record, false, err);
   json_auto_t *results = NULL;
-  if (!old || !check_preconditions(call, old, err)) return false;
+  if (!old || !emu_deny_check(emu, call, id, "delete", err) || !check_preconditions(call, old, err))
+    return false;
   if (!json_object_get(record->notes, "deleting") && !emu_operation_check(emu, call, err)) return false;
   if (!failure_results(call, &results, err) || (results && !emu_amend(emu, record, results, err)))
     return false;
+  if (is_stack(call) && !results) return emu_stack_delete(emu, call, err);
   struct emu_operation operation = {.record = record, .status = 200, .state = "Deleting"};
   return emu_member_changed(emu, id, err) && emu_operation_start(emu, call, &operation, err);
 }
@@ -145,9 +167,9 @@ bool emu_answer_action(struct emu_call *call, const char *id, const char *name, 
 bool emu_act(struct emu *emu, struct emu_call *call, const char *id, struct az_error *err) {
   const char *name = az_id_name(call->path);
   bool reads = az_text_starts(name, "list");
-  if (!emu_require(emu, id, strlen(id), err)) return false;
-  if (!id[az_id_group_size(id)] || !id[az_id_subscription_size(id)])
-    return emu_refuse(err, 501, "NotImplemented", "The emulator does not have the action '%s'.", name);
+  if (runs_template(call)) return emu_template_action(emu, call, id, err);
+  if (!emu_require(emu, id, strlen(id), err) || !emu_deny_check(emu, call, id, name, err)) return false;
+  if (!id[az_id_group_size(id)] || !id[az_id_subscription_size(id)]) return emu_refuse_action(name, err);
   if (reads && call->type->schema_version && !find_action(call->type, name) &&
       emu_flag(emu->options, "validate"))
     return emu_refuse(err, 404, "UnknownAction", "The type '%s' has no action '%s'.", call->type->name, name);

@@ -29,8 +29,9 @@ json_t *emu_token_issue(const char *tenant, const char *client, double lifetime)
   static const char HEADER[] = "{\"alg\":\"HS256\",\"typ\":\"JWT\"}";
   char principal[AZ_GUID_SIZE];
   if (!emu_guid_of(client, principal)) return NULL;
-  json_auto_t *claims = json_pack("{s:s,s:s,s:s,s:s,s:I}", "aud", AUDIENCE, "tid", tenant, "appid", client,
-                                  "oid", principal, "exp", (json_int_t)ceil(az_clock_wall() + lifetime));
+  double until = az_clock_wall() + lifetime; /* other tools want `exp` in whole seconds */
+  json_auto_t *claims = json_pack("{s:s,s:s,s:s,s:s,s:I,s:f}", "aud", AUDIENCE, "tid", tenant, "appid",
+                                  client, "oid", principal, "exp", (json_int_t)ceil(until), "until", until);
   AZ_AUTO_BUF payload = {0};
   AZ_AUTO_BUF token = {0};
   struct az_error err;
@@ -73,7 +74,7 @@ bool emu_token_check(struct emu_call *call, struct az_error *err) {
 
   json_auto_t *claims = read_claims(first_dot + 1, (size_t)(last_dot - first_dot - 1), err);
   if (!claims) return false;
-  if (emu_number(claims, "exp") <= az_clock_wall())
+  if (emu_number(claims, "until") <= az_clock_wall())
     return refuse_token(call, "ExpiredAuthenticationToken", "The access token has expired.", err);
   const char *principal = az_json_text(claims, "oid");
   snprintf(call->principal, sizeof call->principal, "%s", principal ? principal : "");

@@ -1,0 +1,89 @@
+-- An emulator with one resource group, and short ways to talk to it.
+local azure = require "azure"
+local shell = require "spec.support.shell"
+
+local World = {}
+World.__index = World
+
+function World:__close()
+  self.client:close()
+  self.emulator:close()
+end
+
+-- The id of a resource in the group: world:id "Microsoft.Network/virtualNetworks/hub".
+function World:id(rest)
+  return self.group .. "/providers/" .. rest
+end
+
+-- These three raise on failure, and `refusal` raises on success.
+function World:put(id, body, options)
+  return assert(self.client:put(id, body, options):wait())
+end
+
+function World:get(id, options)
+  return assert(self.client:get(id, options):wait())
+end
+
+function World:delete(id, options)
+  return assert(self.client:delete(id, options):wait())
+end
+
+function World:refusal(verb, ...)
+  local result, err = self.client[verb](self.client, ...):wait()
+  assert(result == nil, "the request was not refused")
+  return err
+end
+
+function World:ids(path, options)
+  local ids = {}
+  for item in self.client:list(path, options) do
+    ids[#ids + 1] = item.id
+  end
+  return ids
+end
+
+-- One request by curl, for what our own client would hide: { exit, status, headers, body }.
+-- Options: `json`, `data`, `token` (false for none).
+function World:raw(method, target, options)
+  options = options or {}
+  local url = target:find("^http") and target or self.emulator.url .. target
+  local argv = { "curl", "--silent", "--include", "--globoff", "--request", method, "-H", "Expect:", url }
+  if options.token ~= false then
+    table.move(
+      { "-H", "Authorization: Bearer " .. (options.token or self.emulator.token) },
+      1,
+      2,
+      #argv + 1,
+      argv
+    )
+  end
+  local data = options.json and azure.json.encode(options.json) or options.data
+  if data then
+    table.move({ "--data-binary", "@-" }, 1, 2, #argv + 1, argv)
+  end
+  local result = shell.run(argv, { stdin = data })
+  local head, text = result.stdout:match("^(.-\r\n)\r\n(.*)$")
+  local answer = { exit = result.status, headers = {}, text = text }
+  if head then
+    answer.status = tonumber(head:match("^%S+ (%d+)"))
+    for name, value in head:gmatch("\n([%w-]+): ([^\r]*)") do
+      answer.headers[name:lower()] = value
+    end
+    answer.body = result.status == 0 and text:find("^{") and azure.json.decode(text) or nil
+  end
+  return answer
+end
+
+return function(options)
+  local emulator = assert(azure.emulator.start(options))
+  local subscription = "/subscriptions/" .. emulator.subscriptionId
+  local world = setmetatable({
+    emulator = emulator,
+    client = emulator:client { retry = { attempts = 1 } },
+    subscription = subscription,
+    group = subscription .. "/resourceGroups/demo",
+  }, World)
+  world:put(world.group, { location = "eastus" })
+  emulator:clearRequests()
+  return world
+end
