@@ -26,4 +26,8 @@ for _, file in ipairs(FILES) do
     rules[name] = rule
   end
 end
+for name, renames in pairs(require "azure.rules.renames") do
+  rules[name] = rules[name] or {}
+  rules[name].renames = renames
+end
 return rules

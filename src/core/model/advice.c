@@ -7,7 +7,7 @@ enum { MAX_EXPLAINED = 8, MAX_LISTED_VERSIONS = 6 };
 /* Whether an object that can be reached along `spots`, from index `at`, takes the last one's key. */
 static bool has_key(const struct az_type *type, const struct az_schema *schema,
                     const struct az_spot *const spots[], size_t at, size_t count) {
-  if (!schema) return false;
+  if (!schema || at == count) return false;
   const char *key = spots[at]->key;
   if (!key) return schema->kind == AZ_SCHEMA_ARRAY && has_key(type, schema->item, spots, at + 1, count);
   struct az_view view = {.schema = schema};
@@ -25,7 +25,7 @@ static bool has_key(const struct az_type *type, const struct az_schema *schema,
 
 static bool type_has(const struct az_type *type, const struct az_spot *spot) {
   enum { MAX_STEPS = 12 };
-  const struct az_spot *spots[MAX_STEPS];
+  const struct az_spot *spots[MAX_STEPS] = {0};
   size_t first = MAX_STEPS;
   for (; spot && first; spot = spot->up) spots[--first] = spot;
   return !spot && has_key(type, type->body, spots, first, MAX_STEPS);

@@ -96,8 +96,9 @@ static const struct az_property *respelt_property(const struct az_schema *object
                                                   const char *curated_name) {
   for (size_t i = 0; i < object->property_count; i++) {
     const struct az_property *property = &object->properties[i];
-    if (same_but_for_punctuation(property->name, key) || az_text_same(property->name, curated_name))
-      return property;
+    bool curated =
+        !(property->flags & AZ_READ_ONLY) && curated_name && az_text_same(property->name, curated_name);
+    if (curated || same_but_for_punctuation(property->name, key)) return property;
   }
   return NULL;
 }
