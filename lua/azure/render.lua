@@ -22,18 +22,22 @@ function render.columns(steps, widths)
 end
 
 -- "group/name": enough to find it in the portal.
-local function place(item)
-  local group, name = step.group(item.id), item.id and item.id:match("^.*/(.*)")
-  return text.line(group and item.id:find("/providers/", 1, true) and group .. "/" .. name or name or "")
+local function place(id)
+  local group, provider = step.group(id), id:find("/providers/", 1, true)
+  local name = id:match("^.*/(.*)", provider) or id
+  return text.line(group and provider and group .. "/" .. name or name)
 end
 
 local function addHeading(lines, item, action, widths, style)
-  local name = text.pad(text.line(item.name), widths.name)
-  local head = ("  %s %-7s  %s  "):format(action.sign, action.word, name)
+  local head = ("  %s %-7s  %s  "):format(
+    action.sign,
+    action.word,
+    text.pad(text.line(item.name), widths.name)
+  )
   local room = style.width and style.width - text.length(head)
-  local kind, where = text.line(item.type), place(item)
-  local tail = text.pad(kind, widths.type) .. "  " .. where
-  local fits = where ~= "" and (not room or text.length(tail) <= room)
+  local kind, where = text.line(item.type), item.id and place(item.id)
+  local tail = where and text.pad(kind, widths.type) .. "  " .. where
+  local fits = tail and (not room or text.length(tail) <= room)
   lines[#lines + 1] = text.paint(style, action.color, head)
     .. text.paint(style, "dim", fits and tail or text.fit(kind, room))
   if item.id and (style.verbose or action.destructive and not fits) then

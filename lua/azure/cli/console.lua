@@ -34,7 +34,7 @@ function console.check(value, err)
 end
 
 ---End the command with exit code 1.
----@param err azure.Error|string
+---@param err { kind: string, message: string, hint: string? }|string # or any error of the library
 ---@param hint? string # what to do about it, if `err` is text
 function console.fail(err, hint)
   error(type(err) == "string" and { kind = "usage", message = err, hint = hint } or err, 0)

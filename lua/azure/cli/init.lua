@@ -32,7 +32,7 @@ local cli = {}
 
 ---@return azure.cli.Command
 local function command(name)
-  return require("azure.cli.commands." .. name)
+  return (require("azure.cli.commands." .. name))
 end
 
 local function examples(lines)

@@ -57,7 +57,7 @@ function program.load(path)
   if not chunk then
     local isMissing = not path and tostring(problem):find("^cannot open")
     local hint = isMissing and "Name the program's file, or start one with `azlua init`." or nil
-    console.fail { kind = "program", message = problem, hint = hint }
+    console.fail { kind = "program", message = tostring(problem), hint = hint }
   end
   local directory = file:match("^(.*/)") or "./"
   package.path = ("%s?.lua;%s?/init.lua;%s"):format(directory, directory, package.path)

@@ -10,7 +10,7 @@ local terminal = require "azure.cli.terminal"
 ---@class azure.cli.Session
 ---@field stack azure.Stack
 ---@field progress azure.cli.Progress
----@field private connection? azure.cli.Connection
+---@field package connection? azure.cli.Connection
 local Session = {}
 Session.__index = Session
 

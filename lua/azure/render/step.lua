@@ -2,6 +2,8 @@
 local core = require "azure.core"
 local text = require "azure.render.text"
 
+local NONE = {}
+
 local step = {}
 
 ---@class azure.Action
@@ -128,20 +130,21 @@ end
 ---@return string[]
 function step.remarks(item)
   local remarks = {}
-  local function add(condition, remark)
-    remarks[#remarks + 1] = condition and text.line(remark:format(condition)) or nil
+  remarks[#remarks + 1] = item.reason and "reason: " .. item.reason
+  remarks[#remarks + 1] = item.previousName and "was named " .. item.previousName
+  remarks[#remarks + 1] = item.import and item.op ~= "same" and "exists already, and is taken over" or nil
+  remarks[#remarks + 1] = item.retained and "stays in Azure" or nil
+  remarks[#remarks + 1] = item.deleteFirst and "is deleted first, then created again" or nil
+  remarks[#remarks + 1] = item.previousId and item.previousId ~= item.id and "replaces " .. item.previousId
+    or nil
+  for _, id in ipairs(item.takes or NONE) do
+    remarks[#remarks + 1] = "also deletes " .. id
   end
-  add(item.reason, "reason: %s")
-  add(item.previousName, "was named %s")
-  add(item.import and item.op ~= "same", "exists already, and is taken over")
-  add(item.retained, "stays in Azure")
-  add(item.op == "replace" and item.deleteFirst, "is deleted first, then created again")
-  add(item.previousId ~= item.id and item.previousId, "replaces %s")
-  for _, id in ipairs(item.takes or {}) do
-    add(id, "also deletes %s")
+  remarks[#remarks + 1] = item.recheck and "is compared again once what it depends on is written" or nil
+  remarks[#remarks + 1] = item.note
+  for index = 1, #remarks do
+    remarks[index] = text.line(remarks[index])
   end
-  add(item.recheck, "is compared again once what it depends on is written")
-  add(item.note, "%s")
   return remarks
 end
 
@@ -173,7 +176,7 @@ function step.danger(plan)
   for _, item in ipairs(plan.steps) do
     if step.ACTIONS[step.kind(plan, item)].destructive and not item.retained then
       add((item.previousId or item.id or item.name):lower())
-      for _, id in ipairs(item.takes or {}) do
+      for _, id in ipairs(item.takes or NONE) do
         add(id:lower())
       end
     end
