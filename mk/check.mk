@@ -1,6 +1,6 @@
 # Specs, linters and formatters.
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lua-azure
-SPECS ?= spec --exclude-pattern=conformance
+SPECS ?= $(filter-out spec/conformance/%,$(wildcard spec/*_spec.lua spec/*/*_spec.lua))
 CONFORMANCE ?= spec/conformance
 C_FILES ?= $(shell git ls-files -co --exclude-standard '*.c' '*.h')
 LUA_FILES ?= $(shell git ls-files -co --exclude-standard '*.lua' '*.rockspec') bin/azlua

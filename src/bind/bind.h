@@ -67,6 +67,8 @@ double bind_check_duration(lua_State *L, int index, const char *what);
 
 /* errors.c */
 
+#define BIND_ERROR_TYPE "azure.Error"
+
 /* Pushes the error table. `details` may be NULL. */
 void bind_push_error(lua_State *L, const struct az_error *err, const json_t *details);
 /* Raises AZ_USAGE; for any other kind pushes nil and the error table, and gives 2. */
@@ -82,9 +84,20 @@ void bind_push_caller(lua_State *L);
 /* One for each Lua state; it outlives every other userdata of ours. */
 struct bind_host {
   lua_State *active; /* meaningful only during a call from Lua into the core */
+  lua_Integer last_handle;
+  struct bind_session *session; /* the stack whose program, or function, is running */
 };
 /* Call before any core function that may call back. It makes `L` the thread that callbacks run on. */
 struct bind_host *bind_enter(lua_State *L);
+void bind_host_open(lua_State *L);
+/* A number by which the core can name the Lua value, for as long as something else keeps it alive. */
+lua_Integer bind_new_handle(lua_State *L, int index);
+/* Pushes that value, or nil. Needs three free slots, and never raises. */
+void bind_push_handle(lua_State *L, lua_Integer handle);
+/* Pushes require(module)[function]. */
+void bind_push_library(lua_State *L, const char *module, const char *function);
+/* A message handler that turns any error into text. */
+int bind_describe_raised(lua_State *L);
 /* Runs `function` with `argument` as a light userdata at index 1. Never raises: what `function` raises
  * becomes an AZ_PROGRAM error. */
 bool bind_protect(struct bind_host *host, lua_CFunction function, void *argument, struct az_error *err);

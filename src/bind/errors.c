@@ -3,8 +3,6 @@
 #include <stdarg.h>
 #include <string.h>
 
-#define ERROR_TYPE "azure.Error"
-
 static void set_text(lua_State *L, const char *name, const char *text) {
   if (!*text) return;
   lua_pushstring(L, text);
@@ -24,7 +22,7 @@ void bind_push_error(lua_State *L, const struct az_error *err, const json_t *det
   }
   bind_push_json(L, details);
   lua_setfield(L, -2, "details");
-  luaL_setmetatable(L, ERROR_TYPE);
+  luaL_setmetatable(L, BIND_ERROR_TYPE);
 }
 
 int bind_failure(lua_State *L, const struct az_error *err, const json_t *details) {
@@ -98,7 +96,7 @@ static int raise_for_caller(lua_State *L) { return bind_raise(L, "%s", luaL_chec
 static int make_failure(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
   lua_settop(L, 1);
-  luaL_setmetatable(L, ERROR_TYPE);
+  luaL_setmetatable(L, BIND_ERROR_TYPE);
   return 1;
 }
 
@@ -107,7 +105,7 @@ void bind_errors_open(lua_State *L) {
       {"__tostring", error_tostring}, {"__concat", error_concat}, {NULL, NULL}};
   static const luaL_Reg functions[] = {
       {"setFolder", set_folder}, {"raise", raise_for_caller}, {"failure", make_failure}, {NULL, NULL}};
-  luaL_newmetatable(L, ERROR_TYPE);
+  luaL_newmetatable(L, BIND_ERROR_TYPE);
   luaL_setfuncs(L, metamethods, 0);
   lua_pop(L, 1);
   luaL_setfuncs(L, functions, 0);

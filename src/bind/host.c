@@ -1,13 +1,23 @@
 /* Calls from the core back into Lua. */
 #include "bind/bind.h"
 
-static const char HOST_KEY = 0;
+static const char HOST_KEY = 0, REQUIRE_KEY = 1;
+
+static void push_weak_table(lua_State *L) {
+  lua_newtable(L);
+  lua_newtable(L);
+  lua_pushliteral(L, "v");
+  lua_setfield(L, -2, "__mode");
+  lua_setmetatable(L, -2);
+}
 
 struct bind_host *bind_enter(lua_State *L) {
   luaL_checkstack(L, 8, NULL);
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &HOST_KEY) == LUA_TNIL) {
     lua_pop(L, 1);
-    lua_newuserdatauv(L, sizeof(struct bind_host), 0);
+    *(struct bind_host *)lua_newuserdatauv(L, sizeof(struct bind_host), 1) = (struct bind_host){0};
+    push_weak_table(L);
+    lua_setiuservalue(L, -2, 1);
     lua_pushvalue(L, -1);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &HOST_KEY);
   }
@@ -17,7 +27,41 @@ struct bind_host *bind_enter(lua_State *L) {
   return host;
 }
 
-static int describe_raised(lua_State *L) {
+lua_Integer bind_new_handle(lua_State *L, int index) {
+  index = lua_absindex(L, index);
+  lua_Integer handle = ++bind_enter(L)->last_handle;
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &HOST_KEY);
+  lua_getiuservalue(L, -1, 1);
+  lua_pushvalue(L, index);
+  lua_rawseti(L, -2, handle);
+  lua_pop(L, 2);
+  return handle;
+}
+
+void bind_push_handle(lua_State *L, lua_Integer handle) {
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &HOST_KEY);
+  lua_getiuservalue(L, -1, 1);
+  lua_rawgeti(L, -1, handle);
+  lua_replace(L, -3);
+  lua_pop(L, 1);
+}
+
+void bind_push_library(lua_State *L, const char *module, const char *function) {
+  luaL_checkstack(L, 8, NULL);
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &REQUIRE_KEY);
+  lua_pushstring(L, module);
+  lua_call(L, 1, 1);
+  lua_getfield(L, -1, function);
+  lua_remove(L, -2);
+}
+
+void bind_host_open(lua_State *L) {
+  bind_enter(L);
+  lua_getglobal(L, "require"); /* a host may take it away from scripts later */
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &REQUIRE_KEY);
+}
+
+int bind_describe_raised(lua_State *L) {
   luaL_tolstring(L, 1, NULL);
   return 1;
 }
@@ -26,7 +70,7 @@ bool bind_protect(struct bind_host *host, lua_CFunction function, void *argument
   lua_State *L = host->active;
   if (!lua_checkstack(L, 3)) return az_fail_memory(err);
   int top = lua_gettop(L);
-  lua_pushcfunction(L, describe_raised);
+  lua_pushcfunction(L, bind_describe_raised);
   lua_pushcfunction(L, function);
   lua_pushlightuserdata(L, argument);
   int status = lua_pcall(L, 1, 0, top + 1);

@@ -4,7 +4,7 @@ __attribute__((visibility("default"))) int luaopen_azure_core(lua_State *L);
 
 int luaopen_azure_core(lua_State *L) {
   luaL_checkversion(L);
-  bind_enter(L); /* made first, so that it is finalized last */
+  bind_host_open(L);
   bind_owners_open(L);
   lua_newtable(L);
   bind_errors_open(L);

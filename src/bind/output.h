@@ -3,6 +3,7 @@
 #define AZ_BIND_OUTPUT_H
 
 #include "bind/bind.h"
+#include "core/catalog/catalog.h"
 
 #define BIND_OUTPUT_TYPE "azure.Output"
 #define BIND_RESOURCE_TYPE "azure.Resource"
@@ -19,5 +20,11 @@ struct bind_value *bind_test_value(lua_State *L, int index);
 /* bind_to_json that also measures the result. */
 json_t *bind_to_value(lua_State *L, int index, const char *what, enum bind_conversion conversion,
                       struct bind_value *out_measure);
+
+/* Pushes the Output at `key` (an index on the stack) of the resource at `index`. */
+void bind_push_property(lua_State *L, int index, const struct az_type *type, json_int_t handle, int key);
+/* Runs the function of the Output with this handle, as the hook `call` of a run does. */
+json_t *bind_call_function(struct bind_host *host, json_int_t handle, const json_t *input,
+                           struct az_error *err);
 
 #endif

@@ -1,3 +1,168 @@
-#include "bind/bind.h"
+/* The resource userdata, and what a constructor does to make one. */
+#include "bind/resource.h"
+#include "bind/catalog.h"
+#include "bind/declared.h"
+#include "bind/session.h"
+#include "core/engine/output.h"
+#include <string.h>
 
-void bind_resource_open(lua_State *L) { (void)L; }
+/* A constructor's stack. */
+enum { CLASS = 1, NAME, ARGUMENTS, OPTIONS, BOX };
+enum { LONGEST_NAME = 512 };
+
+const struct az_resource *bind_check_resource(lua_State *L, int index, const char *what) {
+  const struct resource_box *box = luaL_testudata(L, index, BIND_RESOURCE_TYPE);
+  if (!box || !box->base.value)
+    bind_raise(L, "%s: expected a resource, got %s", what, bind_type_name(L, index));
+  bind_catalog(L); /* which owns its type, and refuses once it is closed */
+  return &box->resource;
+}
+
+const struct az_class *bind_resource_class(lua_State *L, int index) {
+  const struct resource_box *box = luaL_testudata(L, index, BIND_RESOURCE_TYPE);
+  return box && box->base.value ? box->class : NULL;
+}
+
+static const char *check_name(lua_State *L, const struct az_class *class) {
+  const char *name = bind_check_text(L, NAME, lua_pushfstring(L, "%s: the logical name", class->name));
+  lua_pop(L, 1);
+  if (!*name || strlen(name) > LONGEST_NAME)
+    bind_raise(L, "%s: a logical name has 1 to %d bytes", class->name, LONGEST_NAME);
+  return name;
+}
+
+static const struct az_type *choose_type(lua_State *L, const struct az_class *class,
+                                         struct az_resource *resource, const struct bind_session *session) {
+  const char *version = bind_text_option(L, OPTIONS, "apiVersion", class->api_version);
+  resource->version_chosen = version != NULL;
+  if (!version && session && !resource->external)
+    version = az_run_pinned_version(session->run, class->type_name, resource->name, resource->aliases);
+  struct az_error err;
+  const struct az_type *type = az_catalog_type(bind_catalog(L), class->type_name, version, &err);
+  if (!type) bind_raise(L, "%s", err.message);
+  return type;
+}
+
+static struct resource_box *begin(lua_State *L, const struct az_class *class,
+                                  const struct bind_session *session, bool external) {
+  struct resource_box *box = bind_new_box(L, BIND_RESOURCE_TYPE, sizeof *box, RESOURCE_UV_COUNT);
+  struct az_resource *resource = &box->resource;
+  box->class = class;
+  lua_pushvalue(L, CLASS);
+  lua_setiuservalue(L, BOX, RESOURCE_CLASS);
+  bind_push_caller(L);
+  resource->where = strdup(lua_tostring(L, -1));
+  resource->name = strdup(lua_tostring(L, NAME));
+  resource->warnings = json_array();
+  if (!resource->where || !resource->name || !resource->warnings) bind_raise(L, "out of memory");
+  lua_pop(L, 1);
+  resource->external = external;
+  resource->checking = session ? session->checking : AZ_CHECK;
+  bind_read_first_options(L, BOX, OPTIONS);
+  resource->declaration.type = choose_type(L, class, resource, session);
+  return box;
+}
+
+static int complete(lua_State *L, struct resource_box *box, struct bind_session *session) {
+  box->resource.handle = bind_new_handle(L, BOX);
+  box->base.value = az_output_new(AZ_REFER, box->resource.handle, json_pack("[s]", "id"));
+  if (!box->base.value) bind_raise(L, "out of memory");
+  if (session)
+    bind_session_add(L, session, BOX);
+  else
+    AZ_EACH_ITEM (box->resource.warnings, warning) lua_warning(L, json_string_value(warning), 0);
+  lua_pushvalue(L, BOX);
+  return 1;
+}
+
+/* No Lua call is made while the findings are held. */
+static bool declare(struct az_catalog *catalog, struct resource_box *box, const json_t *arguments,
+                    const json_t *placing, struct az_buf *out_errors, struct az_error *err) {
+  struct az_resource *resource = &box->resource;
+  struct az_findings findings = {0};
+  bool ok = az_declare(catalog, box->class, resource->declaration.type, arguments, placing,
+                       &resource->declaration, &findings, err) &&
+            (az_resource_judge(resource, &findings, resource->warnings, out_errors) || az_fail_memory(err));
+  az_findings_clear(&findings);
+  return ok;
+}
+
+int bind_resource_declare(lua_State *L, const struct az_class *class) {
+  lua_settop(L, OPTIONS);
+  const char *name = check_name(L, class);
+  struct bind_session *session = bind_session_declaring(L);
+  if (session) bind_session_transform(L, session, class->type_name, NAME);
+  if (!lua_isnil(L, ARGUMENTS) && !lua_istable(L, ARGUMENTS))
+    bind_raise(L, "%s \"%s\": expected a table of arguments, got %s", class->name, name,
+               bind_type_name(L, ARGUMENTS));
+  struct resource_box *box = begin(L, class, session, false);
+  const json_t *placing = bind_read_other_options(L, BOX, OPTIONS);
+  lua_toclose(L, -1);
+  if (lua_isnil(L, ARGUMENTS)) {
+    lua_newtable(L);
+    lua_replace(L, ARGUMENTS);
+  }
+  const json_t *arguments =
+      bind_resource_value(L, BOX, ARGUMENTS, lua_pushfstring(L, "%s \"%s\": args", class->name, name));
+  lua_toclose(L, -1);
+  bind_session_learn(L, arguments);
+  struct az_buf *errors = bind_new_buffer(L);
+  lua_toclose(L, -1);
+  struct az_error err;
+  if (!declare(bind_catalog(L), box, arguments, placing, errors, &err))
+    bind_raise(L, "%s \"%s\": %s", class->name, name, err.message);
+  if (errors->size == 0) return complete(L, box, session);
+  if (session) bind_session_note_invalid(L, session, name, errors->data);
+  return bind_raise(L, "%s \"%s\": %s", class->name, name, errors->data);
+}
+
+int bind_resource_get(lua_State *L, const struct az_class *class) {
+  lua_settop(L, OPTIONS);
+  const char *name = check_name(L, class);
+  struct bind_session *session = bind_session_declaring(L);
+  struct resource_box *box = begin(L, class, session, true);
+  bind_read_other_options(L, BOX, OPTIONS);
+  json_t *id = bind_resource_value(L, BOX, ARGUMENTS, "id");
+  box->resource.declaration.placement = json_incref(id);
+  struct az_error err;
+  if (az_mark_of(id) != AZ_OUTPUT && !az_resource_check_id(&box->resource, id, &err))
+    bind_raise(L, "%s.get \"%s\": %s", class->name, name, err.message);
+  return complete(L, box, session);
+}
+
+static int resource_index(lua_State *L) {
+  const struct az_resource *resource = bind_check_resource(L, 1, "index");
+  bind_push_property(L, 1, resource->declaration.type, resource->handle, 2);
+  return 1;
+}
+
+static int resource_tostring(lua_State *L) {
+  const struct az_resource *resource = bind_check_resource(L, 1, "tostring");
+  lua_pushfstring(L, "<%s \"%s\"" BIND_NOT_TEXT, bind_resource_class(L, 1)->name, resource->name);
+  return 1;
+}
+
+static int resource_concat(lua_State *L) {
+  return bind_raise(L, "cannot join a resource to text; join its .id or .name");
+}
+
+static int resource_newindex(lua_State *L) {
+  return bind_raise(L, "a resource cannot be changed; give the value to its constructor");
+}
+
+static int resource_gc(lua_State *L) {
+  struct resource_box *box = luaL_checkudata(L, 1, BIND_RESOURCE_TYPE);
+  json_decref(box->base.value);
+  box->base.value = NULL;
+  az_resource_clear(&box->resource);
+  return 0;
+}
+
+void bind_resource_open(lua_State *L) {
+  static const luaL_Reg metamethods[] = {{"__index", resource_index},   {"__newindex", resource_newindex},
+                                         {"__concat", resource_concat}, {"__tostring", resource_tostring},
+                                         {"__gc", resource_gc},         {NULL, NULL}};
+  bind_define_type(L, BIND_RESOURCE_TYPE, metamethods, NULL);
+  lua_pushcfunction(L, bind_inspect);
+  lua_setfield(L, -2, "inspect");
+}

@@ -49,6 +49,7 @@
 ---@field summary azure.Summary
 ---@field warnings string[]
 ---@field outputs table<string, any> # secrets masked
+---@field operation "preview"|"up"|"refresh"|"destroy"
 ---@field applied boolean # false for a preview
 
 ---@class azure.Event
@@ -90,6 +91,7 @@
 ---@field program? fun(config: table): table?
 ---@field config? table
 ---@field client? azure.Client # default: one made from the environment
+---@field clients? azure.Client[] # those that resources were made through, for runs without the program
 ---@field state? string # a directory (default ".azlua") or a Blob container URL
 ---@field stateKey? string # the storage account's shared key
 ---@field location? string

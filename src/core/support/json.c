@@ -120,6 +120,13 @@ const char *az_json_key(const json_t *object, const char *name) {
   return json_object_iter_key(exact ? exact : find_ignoring_case(object, name, strlen(name)));
 }
 
+json_t *az_json_folded(const json_t *object, const char *id, size_t size) {
+  char key[2048];
+  if (size > sizeof key) return member_by_size(object, id, size);
+  for (size_t i = 0; i < size; i++) key[i] = az_char_lower(id[i]);
+  return json_object_getn(object, key, size);
+}
+
 json_t *az_json_at(const json_t *value, const char *dotted_path) {
   size_t size = strcspn(dotted_path, ".");
   json_t *member = member_by_size(value, dotted_path, size);

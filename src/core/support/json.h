@@ -10,7 +10,8 @@
 #define AZ_EACH_ITEM(array, item)                                                                            \
   for (size_t item##_index = 0, item##_on = 1; item##_on && item##_index < json_array_size(array);           \
        item##_index++)                                                                                       \
-    for (json_t *item = (item##_on = 0, json_array_get(array, item##_index)); !item##_on; item##_on = 1)
+    for (json_t *item = (item##_on = 0, json_array_get(array, item##_index)); ((void)item, !item##_on);      \
+         item##_on = 1)
 #define AZ_EACH_MEMBER(object, key, value)                                                                   \
   for (void *key##_at = json_object_iter((json_t *)(object)), *key##_on = key##_at; key##_on && key##_at;    \
        key##_at = json_object_iter_next((json_t *)(object), key##_at))                                       \
@@ -31,6 +32,8 @@ bool az_json_equal(const json_t *a, const json_t *b);
 json_t *az_json_member(const json_t *object, const char *name);
 /* The key under which az_json_member finds it, or NULL. */
 const char *az_json_key(const json_t *object, const char *name);
+/* The member whose key is the first `size` bytes of `id` in lower case. Ids are kept in maps that way. */
+json_t *az_json_folded(const json_t *object, const char *id, size_t size);
 /* The value at "properties.sku.name", by az_json_member; NULL if absent. */
 json_t *az_json_at(const json_t *value, const char *dotted_path);
 /* The same as text; NULL unless it is a string. */

@@ -85,6 +85,10 @@ bool az_redactor_learn(struct az_redactor *redactor, const json_t *value) {
   return learn(redactor, value, false);
 }
 
+bool az_redactor_knows_any(const struct az_redactor *redactor) {
+  return json_object_size(redactor->secrets) > 0;
+}
+
 void az_redactor_recognise(struct az_redactor *redactor,
                            bool (*is_secret)(const char *word, size_t size, void *context), void *context) {
   redactor->is_secret = is_secret;

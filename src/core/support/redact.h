@@ -13,6 +13,7 @@ void az_redactor_free(struct az_redactor *redactor);
 bool az_redactor_add(struct az_redactor *redactor, const char *secret);
 /* Learns every string that lies within a secret mark of `value`. */
 bool az_redactor_learn(struct az_redactor *redactor, const json_t *value);
+bool az_redactor_knows_any(const struct az_redactor *redactor);
 /* Gives the redactor a way to recognise secrets that it was never told, by whole words. */
 void az_redactor_recognise(struct az_redactor *redactor,
                            bool (*is_secret)(const char *word, size_t size, void *context), void *context);

@@ -90,3 +90,15 @@ static json_t *mask(const json_t *value, const char *key, void *context) {
 }
 
 json_t *az_value_mask(const json_t *value) { return mask(value, NULL, NULL); }
+
+json_t *az_unknown_new(bool presumed) { return az_mark_new(AZ_UNKNOWN, json_boolean(presumed)); }
+
+bool az_unknowns_presumed(const json_t *value) {
+  value = az_value_open(value);
+  if (az_mark_of(value)) return az_mark_of(value) != AZ_UNKNOWN || json_is_true(az_mark_content(value));
+  AZ_EACH_ITEM (value, item)
+    if (!az_unknowns_presumed(item)) return false;
+  AZ_EACH_MEMBER (value, key, member)
+    if (!az_unknowns_presumed(member)) return false;
+  return true;
+}

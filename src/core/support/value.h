@@ -31,6 +31,11 @@ json_t *az_value_open(const json_t *value);
 /* Whether that mark occurs at any depth, inside secrets too. */
 bool az_value_holds(const json_t *value, enum az_mark mark);
 
+/* An unknown is `presumed` when nothing suggests that it has changed; we merely have not looked. */
+json_t *az_unknown_new(bool presumed);
+/* Whether every unknown in `value` is presumed. */
+bool az_unknowns_presumed(const json_t *value);
+
 /* Rebuilds an array or object from what `change` gives for each child (a new reference, or NULL to fail);
  * `key` is NULL in an array. Gives `value` itself, shared, when no child changed or it has none. */
 typedef json_t *az_value_change(const json_t *child, const char *key, void *context);

@@ -1,0 +1,52 @@
+-- Runs a stack's transforms on the arguments of one resource.
+local core = require "azure.core"
+
+local transforms = {}
+
+local DEEPEST = 250 -- past the limit on nesting, which the constructor then reports
+
+---A transform changes tables in place, and a program may share one table between resources.
+---@param value any
+---@param copies table<table, table>
+---@param depth integer
+---@return any
+local function copy(value, copies, depth)
+  if type(value) ~= "table" or depth > DEEPEST then
+    return value
+  end
+  if not copies[value] then
+    local metatable = getmetatable(value)
+    local result = {}
+    copies[value] = result
+    for key, member in next, value do
+      result[key] = copy(member, copies, depth + 1)
+    end
+    setmetatable(result, type(metatable) == "table" and rawget(metatable, "__name") and metatable or nil)
+  end
+  return copies[value]
+end
+
+---@param list (fun(draft: azure.Draft): table?)[]
+---@param name string
+---@param armType string
+---@param args? table
+---@param opts? table
+---@return table args
+---@return table opts
+function transforms.run(list, name, armType, args, opts)
+  ---@type azure.Draft
+  local draft =
+    { name = name, type = armType, args = copy(args or {}, {}, 0), opts = copy(opts or {}, {}, 0) }
+  for _, transform in ipairs(list) do
+    local result = transform(draft)
+    if result ~= nil and type(result) ~= "table" then
+      core.raise("a transform returns new arguments or nothing, not a " .. type(result))
+    end
+    if result and result ~= draft then
+      draft.args = result
+    end
+  end
+  return draft.args, draft.opts
+end
+
+return transforms

@@ -1,0 +1,79 @@
+/* How a run reaches the user's functions: apply, onEvent, interrupt and policies. */
+#include "bind/output.h"
+#include "bind/session.h"
+
+struct visit {
+  struct bind_session *session;
+  const json_t *value;
+  bool stop;
+};
+
+static json_t *call(void *context, json_int_t function, const json_t *input, struct az_error *err) {
+  struct bind_session *session = context, *outer = session->host->session;
+  session->host->session = session;
+  json_t *result = bind_call_function(session->host, function, input, err);
+  session->host->session = outer;
+  return result;
+}
+
+static int event_protected(lua_State *L) {
+  const struct visit *visit = lua_touserdata(L, 1);
+  bind_session_option(L, visit->session, "onEvent");
+  bind_push_json(L, visit->value);
+  lua_call(L, 1, 0);
+  return 0;
+}
+
+static bool event(void *context, const json_t *value, struct az_error *err) {
+  struct visit visit = {context, value, false};
+  return bind_protect(visit.session->host, event_protected, &visit, err);
+}
+
+static int interrupt_protected(lua_State *L) {
+  struct visit *visit = lua_touserdata(L, 1);
+  bind_session_push(L, visit->session, SESSION_CALL);
+  bind_option(L, -1, "interrupt", LUA_TFUNCTION);
+  lua_call(L, 0, 1);
+  visit->stop = lua_toboolean(L, -1);
+  return 0;
+}
+
+static bool may_continue(void *context, struct az_error *err) {
+  struct visit visit = {context, NULL, false};
+  if (!bind_protect(visit.session->host, interrupt_protected, &visit, err)) return false;
+  return !visit.stop || az_fail(err, AZ_CANCELLED, "interrupted; run again to finish");
+}
+
+/* A policy refuses by returning a text, or false and perhaps a text, or by raising. */
+static int review_protected(lua_State *L) {
+  const struct visit *visit = lua_touserdata(L, 1);
+  bind_session_option(L, visit->session, "policies");
+  for (lua_Integer i = 1; lua_rawgeti(L, 2, i) != LUA_TNIL; i++, lua_settop(L, 2)) {
+    bind_push_json(L, visit->value);
+    lua_call(L, 1, 2);
+    if (lua_type(L, 3) == LUA_TSTRING)
+      lua_settop(L, 3);
+    else if (lua_toboolean(L, 3) || (lua_isnil(L, 3) && lua_isnil(L, 4)))
+      continue;
+    if (lua_isnil(L, -1)) lua_pushfstring(L, "policy %I gave no reason", i);
+    return lua_error(L);
+  }
+  return 0;
+}
+
+static bool review(void *context, const json_t *step, struct az_error *err) {
+  struct visit visit = {context, step, false};
+  if (bind_protect(visit.session->host, review_protected, &visit, err)) return true;
+  return err->kind == AZ_MEMORY ? false : az_fail(err, AZ_POLICY, "refused by a policy: %s", err->message);
+}
+
+struct az_hooks bind_session_hooks(lua_State *L, struct bind_session *session) {
+  int top = lua_gettop(L);
+  struct az_hooks hooks = {.context = session, .call = call};
+  if (bind_session_option(L, session, "onEvent") != LUA_TNIL) hooks.event = event;
+  if (bind_session_option(L, session, "policies") != LUA_TNIL) hooks.review = review;
+  bind_session_push(L, session, SESSION_CALL);
+  if (bind_option(L, -1, "interrupt", LUA_TFUNCTION)) hooks.may_continue = may_continue;
+  lua_settop(L, top);
+  return hooks;
+}

@@ -1,0 +1,114 @@
+/* One resource on its own, with no request: azure.inspect, and the PUT of client:create. */
+#include "bind/catalog.h"
+#include "bind/client.h"
+#include "bind/declared.h"
+#include "bind/resource.h"
+#include "bind/session.h"
+#include "core/model/id.h"
+#include "core/support/value.h"
+#include <string.h>
+
+static const struct az_resource *find(void *context, json_int_t handle) {
+  lua_State *L = ((struct bind_host *)context)->active;
+  if (!lua_checkstack(L, 4)) return NULL;
+  bind_push_handle(L, handle);
+  const struct resource_box *box = lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  return box ? &box->resource : NULL;
+}
+
+static json_t *call(void *host, json_int_t function, const json_t *input, struct az_error *err) {
+  return bind_call_function(host, function, input, err);
+}
+
+/* Redacts within the run, whose redactor knows the secrets. */
+static json_t *describe(const struct az_run_settings *settings, struct az_state *state,
+                        const struct az_resource *resource, struct az_error *err) {
+  struct az_run *run = az_run_new(settings, state, err);
+  json_t *description = run ? az_run_describe(run, resource, err) : NULL;
+  AZ_AUTO_BUF message = {0};
+  if (run && !description)
+    az_error_set(err, err->kind, "%s",
+                 az_redact(az_run_redactor(run), err->message, &message) ? message.data : "out of memory");
+  az_run_free(run);
+  return description;
+}
+
+/* Pushes a slot with what az_run_describe gives. A resource of a stack is described as that stack would. */
+static json_t *push_description(lua_State *L, int index, const char *subscription) {
+  const struct az_resource *resource = bind_check_resource(L, index, "azure.inspect");
+  struct az_run_settings settings = {
+      .project = "default", .stack = "", .subscription = bind_default_subscription()};
+  struct az_state no_state = {0}, *state = &no_state;
+  lua_getiuservalue(L, index, RESOURCE_SESSION);
+  struct bind_session *session = lua_touserdata(L, -1);
+  if (session) settings = session->settings;
+  if (session && session->run) state = &session->state;
+  if (lua_getiuservalue(L, index, RESOURCE_CLIENT) != LUA_TNIL) bind_check_client(L, -1);
+  lua_pop(L, 2);
+  json_t **slot = bind_new_slot(L);
+  if (subscription) settings.subscription = subscription;
+  settings.catalog = bind_catalog(L);
+  settings.client = NULL;
+  settings.hooks = (struct az_hooks){.context = bind_enter(L), .call = call, .find = find};
+  struct az_error err;
+  if (!(*slot = describe(&settings, state, resource, &err)))
+    bind_raise(L, "%s: %s", resource->name, err.message);
+  return *slot;
+}
+
+static void set_field(lua_State *L, int table, const char *name, const json_t *value) {
+  bind_push_json(L, value);
+  lua_setfield(L, table, name);
+}
+
+int bind_inspect(lua_State *L) {
+  lua_settop(L, 1);
+  const json_t *description = push_description(L, 1, NULL);
+  lua_toclose(L, -1);
+  const struct az_resource *resource = bind_check_resource(L, 1, "azure.inspect");
+  json_t **masked = bind_new_slot(L);
+  lua_toclose(L, -1);
+  struct az_buf *body = bind_new_buffer(L);
+  lua_toclose(L, -1);
+  struct az_error err;
+  *masked = az_value_mask(json_object_get(description, "body"));
+  if (!az_json_encode(*masked, 0, body, &err)) bind_raise(L, "%s", err.message);
+  lua_newtable(L);
+  int result = lua_gettop(L);
+  lua_pushstring(L, resource->declaration.type->name);
+  lua_setfield(L, result, "type");
+  lua_pushstring(L, resource->declaration.type->api_version);
+  lua_setfield(L, result, "apiVersion");
+  lua_pushlstring(L, body->data, body->size);
+  lua_setfield(L, result, "body");
+  set_field(L, result, "id", json_object_get(description, "id"));
+  set_field(L, result, "warnings", resource->warnings);
+  return 1;
+}
+
+void bind_resource_creation(lua_State *L, int index, const char *subscription, struct bind_creation *out) {
+  index = lua_absindex(L, index);
+  const struct az_resource *resource = bind_check_resource(L, index, "client:create");
+  bool in_stack = lua_getiuservalue(L, index, RESOURCE_SESSION) != LUA_TNIL;
+  lua_pop(L, 1);
+  if (in_stack) bind_raise(L, "%s belongs to a stack, which creates it itself", resource->name);
+  if (resource->external) bind_raise(L, "%s comes from Class.get, and is never written", resource->name);
+  json_t *description = push_description(L, index, subscription);
+  *out = (struct bind_creation){
+      resource->declaration.type, az_json_text(description, "id"), NULL, json_object_get(description, "body"),
+      resource->retry_on,         resource->create_timeout};
+  if (!out->id || az_value_holds(out->body, AZ_UNKNOWN))
+    bind_raise(
+        L,
+        "%s uses an Output that only a stack can work out; outside one, only the id, name and location of "
+        "another resource are known",
+        resource->name);
+  if (strstr(out->id, BIND_NO_SUBSCRIPTION))
+    bind_raise(L, "%s: the client has no subscription; give it subscriptionId, or set ARM_SUBSCRIPTION_ID",
+               resource->name);
+  if (!json_is_true(json_object_get(description, "lacksLocation")) || !az_id_group_size(out->id)) return;
+  if (json_object_set_new(description, "group", json_stringn(out->id, az_id_group_size(out->id))) != 0)
+    bind_raise(L, "out of memory");
+  out->location_source = az_json_text(description, "group");
+}

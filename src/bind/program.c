@@ -1,0 +1,126 @@
+/* Running a stack's program, and taking in what it declares. */
+#include "bind/declared.h"
+#include "bind/session.h"
+#include "core/support/value.h"
+#include <string.h>
+
+struct bind_session *bind_session_declaring(lua_State *L) {
+  struct bind_session *session = bind_enter(L)->session;
+  if (session && !session->declaring)
+    bind_raise(
+        L,
+        "a resource cannot be declared inside output:apply, where no plan would show it; declare it in the "
+        "program, and pass it the Output");
+  return session;
+}
+
+void bind_session_learn(lua_State *L, const json_t *value) {
+  const struct bind_session *session = bind_enter(L)->session;
+  if (session && !az_redactor_learn(az_run_redactor(session->run), value)) bind_raise(L, "out of memory");
+}
+
+void bind_session_transform(lua_State *L, const struct bind_session *session, const char *type_name,
+                            int name) {
+  if (bind_session_option(L, session, "transforms") == LUA_TNIL) {
+    lua_pop(L, 1);
+    return;
+  }
+  bind_push_library(L, "azure.transforms", "run");
+  lua_insert(L, -2);
+  lua_pushvalue(L, name);
+  lua_pushstring(L, type_name);
+  lua_pushvalue(L, name + 1);
+  lua_pushvalue(L, name + 2);
+  lua_call(L, 5, 2);
+  lua_replace(L, name + 2);
+  lua_replace(L, name + 1);
+}
+
+void bind_session_add(lua_State *L, struct bind_session *session, int resource) {
+  const struct az_resource *declared = bind_check_resource(L, resource, "resource");
+  bind_push_handle(L, session->handle);
+  lua_setiuservalue(L, resource, RESOURCE_SESSION);
+  lua_pushvalue(L, resource);
+  bind_session_keep(L, session);
+  if (lua_getiuservalue(L, resource, RESOURCE_CLIENT) == LUA_TNIL)
+    lua_pop(L, 1);
+  else
+    bind_session_pin(L, session);
+  bind_session_learn(L, declared->declaration.body);
+  struct az_error err;
+  if (!az_run_add(session->run, declared, &err)) bind_raise(L, "%s", err.message);
+}
+
+void bind_session_note_invalid(lua_State *L, const struct bind_session *session, const char *name,
+                               const char *text) {
+  luaL_checkstack(L, 8, NULL);
+  bind_push_handle(L, session->handle);
+  lua_createtable(L, 0, 3);
+  lua_pushstring(L, name);
+  lua_setfield(L, -2, "resource");
+  lua_pushstring(L, text);
+  lua_setfield(L, -2, "text");
+  bind_push_caller(L);
+  lua_setfield(L, -2, "where");
+  lua_setiuservalue(L, -2, SESSION_INVALID);
+  lua_pop(L, 1);
+}
+
+/* Under protection: calls the program, and leaves a slot with its outputs. */
+static int call_program(lua_State *L) {
+  const struct bind_session *session = lua_touserdata(L, 1);
+  bind_session_option(L, session, "program");
+  bind_session_option(L, session, "config");
+  lua_call(L, 1, 1);
+  if (lua_isnil(L, -1)) lua_newtable(L);
+  const json_t *outputs = bind_to_json(L, -1, "outputs", BIND_OUTPUTS);
+  if (az_mark_of(outputs) == AZ_EMPTY)
+    bind_to_json(L, -2, "outputs", BIND_PLAIN);
+  else if (!az_is_object(outputs))
+    luaL_error(L, "a program returns nothing, or a table of outputs by name");
+  return 1;
+}
+
+/* Pushes nil and the error for the message on top, which may be longer than an az_error holds. */
+static void push_program_error(lua_State *L, const struct bind_session *session, enum az_kind kind) {
+  const char *message = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "the program failed";
+  struct az_buf *clean = bind_new_buffer(L);
+  if (!az_redact(az_run_redactor(session->run), message, clean)) bind_raise(L, "out of memory");
+  int invalid = lua_gettop(L) + 1;
+  if (bind_session_push(L, session, SESSION_INVALID) == LUA_TTABLE) {
+    lua_getfield(L, invalid, "text");
+    if (strstr(message, lua_tostring(L, -1))) kind = AZ_VALIDATION;
+  }
+  lua_pushnil(L);
+  bind_push_error(L, &(struct az_error){.kind = kind}, NULL);
+  lua_pushstring(L, clean->data);
+  lua_setfield(L, -2, "message");
+  static const char *const fields[] = {"resource", "where", NULL};
+  for (size_t i = 0; kind == AZ_VALIDATION && fields[i]; i++) {
+    lua_getfield(L, invalid, fields[i]);
+    lua_setfield(L, -2, fields[i]);
+  }
+}
+
+const json_t *bind_session_run_program(lua_State *L, struct bind_session *session) {
+  if (bind_session_option(L, session, "program") == LUA_TNIL) bind_raise(L, "this stack has no program");
+  lua_pop(L, 1);
+  lua_pushcfunction(L, bind_describe_raised);
+  lua_pushcfunction(L, call_program);
+  lua_pushlightuserdata(L, session);
+  struct bind_session *outer = session->host->session;
+  session->host->session = session;
+  session->declaring = true;
+  int status = lua_pcall(L, 1, 1, -3);
+  session->declaring = false;
+  session->host->session = outer;
+  session->host->active = L;
+  if (status != LUA_OK) {
+    push_program_error(L, session, status == LUA_ERRMEM ? AZ_MEMORY : AZ_PROGRAM);
+    return NULL;
+  }
+  const json_t *outputs = *(json_t **)lua_touserdata(L, -1);
+  bind_session_keep(L, session);
+  lua_pop(L, 1);
+  return outputs;
+}

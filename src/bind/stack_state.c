@@ -1,0 +1,90 @@
+/* The methods of a stack that look at or mend its state, and leave Azure alone. */
+#include "bind/stack.h"
+#include "core/state/edit.h"
+#include "core/support/value.h"
+
+static int push_masked(lua_State *L, const json_t *value) {
+  json_t **slot = bind_new_slot(L);
+  if (!(*slot = az_value_mask(value))) bind_raise(L, "out of memory");
+  bind_push_json(L, *slot);
+  return 1;
+}
+
+/* `options` is the index of a nil. */
+static struct bind_session *lock(lua_State *L, int stack, int options, const char *purpose) {
+  return bind_session_new(L, stack, options, (struct bind_opening){.lock_for = purpose});
+}
+
+int bind_stack_resources(lua_State *L) {
+  lua_settop(L, 1);
+  lua_pushnil(L);
+  const struct bind_session *session = lock(L, 1, 2, NULL);
+  if (!session) return 2;
+  json_t **listing = bind_new_slot(L);
+  if (!(*listing = az_state_list(&session->state))) bind_raise(L, "out of memory");
+  return push_masked(L, *listing);
+}
+
+/* Pushes a slot with the record that `target` names; NULL if there is not exactly one. */
+static const json_t *push_record(lua_State *L, const struct az_state *state, const char *target,
+                                 struct az_error *err) {
+  json_t **slot = bind_new_slot(L);
+  *slot = json_incref(az_state_find(state, target, err));
+  bind_enter(L);
+  return *slot;
+}
+
+int bind_stack_forget(lua_State *L) {
+  const char *target = bind_check_text(L, 2, "stack:forget");
+  lua_settop(L, 2);
+  lua_pushnil(L);
+  struct bind_session *session = lock(L, 1, 3, "state remove");
+  if (!session) return 2;
+  struct az_error err;
+  const json_t *record = push_record(L, &session->state, target, &err);
+  bool ok = record && az_state_remove(&session->state, az_json_text(record, "id"), &err) &&
+            az_state_save(&session->state, &err);
+  return ok ? push_masked(L, record) : bind_failure(L, &err, NULL);
+}
+
+int bind_stack_move(lua_State *L) {
+  const char *target = bind_check_text(L, 2, "stack:move");
+  const char *name = lua_isuserdata(L, 3) ? NULL : bind_check_text(L, 3, "stack:move: the new name");
+  if (name && !*name) bind_raise(L, "stack:move: the new name is empty");
+  lua_settop(L, 3);
+  lua_pushnil(L);
+  struct bind_session *from = lock(L, 1, 4, "state move"),
+                      *to = from && !name ? lock(L, 3, 4, "state move") : from;
+  if (!to) return 2;
+  struct az_error err;
+  const json_t *record = push_record(L, &from->state, target, &err);
+  if (!record) return bind_failure(L, &err, NULL);
+  bool ok = name ? az_state_rename(&from->state, record, name, &err)
+                 : az_state_hand_over(&from->state, record, &to->state, &err);
+  return ok ? push_masked(L, az_state_record(&to->state, az_json_text(record, "id")))
+            : bind_failure(L, &err, NULL);
+}
+
+static int push_outcome(lua_State *L, bool ok, const struct az_error *err) {
+  if (!ok) return bind_failure(L, err, NULL);
+  lua_pushboolean(L, true);
+  return 1;
+}
+
+int bind_stack_copy(lua_State *L) {
+  lua_settop(L, 2);
+  lua_pushnil(L);
+  struct bind_session *from = lock(L, 1, 3, "state copy"), *to = from ? lock(L, 2, 3, "state copy") : NULL;
+  struct az_error err;
+  return to ? push_outcome(L, az_state_copy(&from->state, &to->state, &err), &err) : 2;
+}
+
+int bind_stack_unlock(lua_State *L) {
+  lua_settop(L, 1);
+  lua_pushnil(L);
+  const struct bind_session *session = bind_session_new(L, 1, 2, (struct bind_opening){.unread = true});
+  struct az_error err;
+  return session
+             ? push_outcome(L, session->state.store->methods->break_lock(session->state.store, &err), &err)
+             : 2;
+}

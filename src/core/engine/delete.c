@@ -1,0 +1,55 @@
+/* The stages of a removal. */
+#include "core/engine/node.h"
+#include "core/model/answer.h"
+
+static bool forget(struct az_node *node, struct az_error *err) {
+  return az_state_remove(node->run->state, node->id, err) && az_node_finish(node, AZ_DONE);
+}
+
+/* Only Azure's own word that the resource is gone takes it out of the state. */
+static bool stage_deleted(struct az_node *node, struct az_error *err) {
+  const struct az_error *failure = az_op_error(node->op);
+  bool refused = failure && failure->kind == AZ_HTTP && failure->status < 500 && !az_op_accepted(node->op);
+  if (!failure || (refused && failure->status == 404)) return forget(node, err);
+  if (refused && !az_node_take_back(node, err)) return false;
+  *err = *failure;
+  return false;
+}
+
+static bool stage_delete(struct az_node *node, struct az_error *err) {
+  const json_t *reset = node->forget ? az_json_at(node->type->rules, "builtIn.reset") : NULL;
+  json_auto_t *body = reset ? az_body_settle(node->type, reset) : NULL;
+  AZ_AUTO_BUF turn = {0};
+  if ((reset && !body) ||
+      !az_turn_key(node->type, node->id, json_object_get(node->record, "declared"), &turn))
+    return az_fail_memory(err);
+  struct az_request request = {.method = reset ? "PUT" : "DELETE",
+                               .query = json_object_get(node->record, "deleteQuery"),
+                               .body = body,
+                               .timeout = json_number_value(json_object_get(node->record, "deleteTimeout")),
+                               .retry_on = json_object_get(node->record, "retryOn"),
+                               .turn = turn.size ? turn.data : NULL,
+                               .outwait_use = true};
+  return az_node_request(node, request, stage_deleted, err);
+}
+
+static bool stage_commit(struct az_node *node, struct az_error *err) {
+  az_node_drop_op(node);
+  if (!node->forget && !az_check_contents(node, err)) return false;
+  json_auto_t *intent = az_record_with(node->record, "status", json_string("deleting"));
+  return az_node_commit(node, intent, stage_delete, err);
+}
+
+bool az_delete_start(struct az_node *node, struct az_error *err) {
+  struct az_run *run = node->run;
+  if (!node->early && run->writes_left > 0) return az_await(run, &run->after_writes, err);
+  if (!az_await_needs(node, err)) return false;
+  az_node_tell(node, "start", NULL);
+  bool resets = az_json_at(node->type->rules, "builtIn.reset") && !json_object_get(node->record, "retain") &&
+                !az_deleted_container(run, node->id);
+  if (node->forget && !resets) return forget(node, err);
+  if (az_record_is(node->record, "ready") || az_record_is(node->record, "failed"))
+    return az_node_go(node, stage_commit, err);
+  /* Azure may still be at work on what an earlier run asked for. Whatever this finds, the DELETE is sent. */
+  return az_node_request(node, (struct az_request){.method = "GET", .await_state = true}, stage_commit, err);
+}

@@ -1,0 +1,131 @@
+#include "core/engine/output.h"
+#include "core/support/limits.h"
+
+json_t *az_output_new(enum az_operator kind, json_int_t subject, json_t *operand) {
+  json_auto_t *expression = operand ? json_pack("[iIo]", (int)kind, subject, operand) : NULL;
+  return expression ? az_mark_new(AZ_OUTPUT, expression) : NULL;
+}
+
+bool az_output_read(const json_t *value, struct az_output *out) {
+  if (az_mark_of(value) != AZ_OUTPUT) return false;
+  const json_t *expression = az_mark_content(value);
+  out->kind = (enum az_operator)json_integer_value(json_array_get(expression, 0));
+  out->subject = json_integer_value(json_array_get(expression, 1));
+  out->operand = json_array_get(expression, 2);
+  return true;
+}
+
+json_t *az_value_at(const json_t *value, const json_t *path) {
+  bool secret = false;
+  AZ_EACH_ITEM (path, key) {
+    secret |= az_mark_of(value) == AZ_SECRET;
+    value = az_value_open(value);
+    if (az_mark_of(value) == AZ_UNKNOWN || az_mark_of(value) == AZ_DIGEST) break;
+    value = json_is_string(key) ? az_json_member(value, json_string_value(key))
+                                : json_array_get(value, (size_t)json_integer_value(key) - 1);
+  }
+  if (!value || json_is_null(value)) return json_null();
+  return secret ? az_value_secret(value) : az_json_share(value);
+}
+
+/* Takes the reference to `result`, and makes it secret if `source` holds a secret. */
+static json_t *derived(struct az_evaluator *evaluator, const json_t *source, json_t *result,
+                       struct az_error *err) {
+  if (!result) return NULL;
+  json_auto_t *plain = result;
+  if (json_is_null(plain) || !az_value_holds(source, AZ_SECRET)) return json_incref(plain);
+  json_auto_t *secret = az_value_secret(plain);
+  if (secret && az_redactor_learn(evaluator->redactor, secret)) return json_incref(secret);
+  az_fail_memory(err);
+  return NULL;
+}
+
+static bool append_part(const json_t *part, struct az_buf *text, struct az_error *err) {
+  if (json_is_string(part)) return az_buf_append(text, json_string_value(part), json_string_length(part));
+  if (json_is_number(part) || json_is_boolean(part)) return az_json_encode(part, 0, text, err);
+  return az_fail(err, AZ_PROGRAM, "cannot join an Output to text: %s; use output:apply",
+                 json_is_null(part) ? "it has no value" : "its value is a table");
+}
+
+static json_t *concatenate(const json_t *parts, struct az_error *err) {
+  AZ_AUTO_BUF text = {0};
+  AZ_EACH_ITEM (parts, part) {
+    if (!append_part(az_value_open(part), &text, err)) return NULL;
+    if (text.size <= AZ_MAX_REQUEST_BYTES) continue;
+    az_error_set(err, AZ_LIMIT, "joined text is past the limit of %d bytes", AZ_MAX_REQUEST_BYTES);
+    return NULL;
+  }
+  return json_stringn_nocheck(az_buf_text(&text), text.size);
+}
+
+static json_t *call_once(struct az_evaluator *evaluator, json_int_t function, const json_t *input,
+                         struct az_error *err) {
+  const char *key = (const char *)&function;
+  json_auto_t *plain = az_value_reveal(input);
+  const json_t *last = json_object_getn(evaluator->calls, key, sizeof function);
+  if (!plain) return NULL;
+  if (json_equal(json_array_get(last, 0), plain)) return json_incref(json_array_get(last, 1));
+  json_auto_t *result = evaluator->call(evaluator->context, function, plain, err);
+  if (!result) {
+    if (!az_redactor_learn(evaluator->redactor, input)) az_fail_memory(err); /* its error may quote them */
+    return NULL;
+  }
+  json_t *pair = json_pack("[OO]", plain, result);
+  return json_object_setn_new_nocheck(evaluator->calls, key, sizeof function, pair) == 0 ? json_incref(result)
+                                                                                         : NULL;
+}
+
+static json_t *operate(struct az_evaluator *evaluator, const struct az_output *output, struct az_error *err) {
+  if (output->kind == AZ_REFER)
+    return evaluator->refer(evaluator->context, output->subject, output->operand, err);
+  json_auto_t *operand = az_evaluate(evaluator, output->operand, err);
+  if (!operand) return NULL;
+  const json_t *first = json_array_get(operand, 0), *second = json_array_get(operand, 1);
+  if (output->kind == AZ_INDEX) return az_value_at(first, second);
+  if (output->kind == AZ_INVOKE)
+    return derived(
+        evaluator, second,
+        evaluator->invoke(evaluator->context, output->subject, json_string_value(first), second, err), err);
+  if (az_value_holds(operand, AZ_UNKNOWN))
+    return derived(evaluator, operand, az_unknown_new(az_unknowns_presumed(operand)), err);
+  if (output->kind == AZ_CONCAT) return derived(evaluator, operand, concatenate(operand, err), err);
+  json_auto_t *result = call_once(evaluator, output->subject, first, err);
+  return result ? derived(evaluator, operand, az_evaluate(evaluator, result, err), err) : NULL;
+}
+
+struct evaluation {
+  struct az_evaluator *evaluator;
+  struct az_error *err;
+};
+
+static json_t *evaluate_child(const json_t *child, const char *key, void *context) {
+  (void)key;
+  const struct evaluation *evaluation = context;
+  return az_evaluate(evaluation->evaluator, child, evaluation->err);
+}
+
+static json_t *evaluate_by_kind(struct az_evaluator *evaluator, const json_t *value, struct az_error *err) {
+  struct az_output output;
+  if (az_output_read(value, &output)) return operate(evaluator, &output, err);
+  if (az_mark_of(value) == AZ_SECRET)
+    return derived(evaluator, value, az_evaluate(evaluator, az_mark_content(value), err), err);
+  json_t *result = az_value_map(value, evaluate_child, &(struct evaluation){evaluator, err});
+  if (result == value) return result;
+  AZ_EACH_MEMBER (value, key, member)
+    if (!json_is_null(member) && json_is_null(json_object_get(result, key))) json_object_del(result, key);
+  return result;
+}
+
+json_t *az_evaluate(struct az_evaluator *evaluator, const json_t *value, struct az_error *err) {
+  if (!json_is_object(value) && !json_is_array(value)) return az_json_share(value);
+  /* A function can return an Output that leads back to itself. */
+  if (evaluator->depth > 4 * AZ_MAX_DEPTH) {
+    az_error_set(err, AZ_LIMIT, "Outputs are nested too deeply, or one depends on itself");
+    return NULL;
+  }
+  if (evaluator->depth++ == 0) err->kind = AZ_OK;
+  json_t *result = evaluate_by_kind(evaluator, value, err);
+  evaluator->depth--;
+  if (!result && err->kind == AZ_OK) az_fail_memory(err);
+  return result;
+}

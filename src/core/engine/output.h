@@ -1,0 +1,49 @@
+/* Outputs: expressions over resources, carried inside values as AZ_OUTPUT marks. Resources and the user's
+ * functions are named by handles, which the host gives out. */
+#ifndef AZ_OUTPUT_H
+#define AZ_OUTPUT_H
+
+#include "core/support/redact.h"
+#include "core/support/value.h"
+
+enum az_operator {
+  AZ_REFER,  /* subject: resource; operand: wire path */
+  AZ_INVOKE, /* subject: resource; operand: [action, body] */
+  AZ_APPLY,  /* subject: function; operand: [input, "file:line"] */
+  AZ_INDEX,  /* operand: [value, path] */
+  AZ_CONCAT, /* operand: the parts */
+};
+
+struct az_output {
+  enum az_operator kind;
+  json_int_t subject;
+  const json_t *operand;
+};
+
+/* Takes the reference to `operand`; NULL if that is NULL. */
+json_t *az_output_new(enum az_operator kind, json_int_t subject, json_t *operand);
+/* False if `value` is not an Output. */
+bool az_output_read(const json_t *value, struct az_output *out);
+
+/* Each callback gives a new reference, or NULL to stop the evaluation. */
+struct az_evaluator {
+  json_t *(*refer)(void *context, json_int_t resource, const json_t *path, struct az_error *err);
+  json_t *(*invoke)(void *context, json_int_t resource, const char *action, const json_t *body,
+                    struct az_error *err);
+  /* `input` is known and plain; the result may hold further Outputs. */
+  json_t *(*call)(void *context, json_int_t function, const json_t *input, struct az_error *err);
+  void *context;
+  struct az_redactor *redactor; /* learns what is derived from secrets */
+  json_t *calls;                /* the last input and result of each function, so that it runs once */
+  int depth;
+};
+
+/* `value` with its Outputs replaced by their values or by unknowns. What is derived from a secret is
+ * secret, and a member whose Output has no value is left out. */
+json_t *az_evaluate(struct az_evaluator *evaluator, const json_t *value, struct az_error *err);
+
+/* The part of `value` at `path` (keys, and positions from 1): secret if it lies in a secret, unknown if it
+ * lies in an unknown, null if it is absent. */
+json_t *az_value_at(const json_t *value, const json_t *path);
+
+#endif

@@ -1,0 +1,41 @@
+/* Places within a body. A pattern is an array of strings, each a key, a list item's name or position, or
+ * "*". Its text is `properties.rules[allow].priority` or `tags["a.b"]`. */
+#ifndef AZ_PATH_H
+#define AZ_PATH_H
+
+#include "core/catalog/catalog.h"
+
+/* The way from the root to a value, kept on the C stack by a walk. The root is NULL. */
+struct az_trail {
+  const struct az_trail *outer;
+  const char *key; /* a member's key, an item's name, or NULL for an item without one */
+  size_t position; /* of an item, from 1; 0 for a member */
+};
+
+enum az_relation {
+  AZ_APART,
+  AZ_ABOVE, /* the trail leads towards the pattern */
+  AZ_BELOW, /* the trail has passed through it */
+  AZ_AT,
+};
+
+enum az_relation az_trail_relation_to(const struct az_trail *trail, const json_t *pattern);
+/* The closest relation to any of the patterns. */
+enum az_relation az_trail_relation(const struct az_trail *trail, const json_t *patterns);
+bool az_trail_text(const struct az_trail *trail, struct az_buf *out);
+/* A new pattern for this place, with "*" for each item that has no name. */
+json_t *az_trail_pattern(const struct az_trail *trail);
+/* The trail of a list's item, named by its `name` if that is plain text. */
+struct az_trail az_trail_item(const struct az_trail *list, const json_t *item, size_t index);
+
+/* Whether one of the two leads to the other. `path` may hold positions as integers. */
+bool az_pattern_overlaps(const json_t *pattern, const json_t *path);
+
+/* The value at a pattern without "*", or NULL. Borrowed. */
+const json_t *az_pattern_find(const json_t *pattern, const json_t *value);
+
+/* New patterns from an array of texts, or from the keys of an object. With a `type`, flat names become wire
+ * paths, and a name that the type lacks is AZ_USAGE. */
+json_t *az_patterns_parse(const json_t *texts, const struct az_type *type, struct az_error *err);
+
+#endif

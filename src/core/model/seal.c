@@ -1,0 +1,148 @@
+#include "core/model/seal.h"
+#include "core/model/id.h"
+#include "core/model/path.h"
+#include "core/support/digest.h"
+#include "core/support/text.h"
+#include "core/support/value.h"
+#include <string.h>
+
+bool az_seal_digest_text(const struct az_seal *seal, const char *text, size_t size,
+                         char out[AZ_DIGEST_SIZE + 1]) {
+  unsigned char digest[AZ_SHA256_SIZE];
+  if (!az_hmac_sha256(seal->key, AZ_SEAL_KEY_SIZE, text, size, digest)) return false;
+  az_hex(digest, AZ_DIGEST_SIZE / 2, out);
+  return true;
+}
+
+static json_t *digest_as_text(const json_t *value, const char *key, void *context) {
+  (void)key;
+  return az_mark_of(value) ? json_incref(az_mark_content(value))
+                           : az_value_map(value, digest_as_text, context);
+}
+
+bool az_seal_digest(const struct az_seal *seal, const json_t *value, char out[AZ_DIGEST_SIZE + 1]) {
+  value = az_value_open(value);
+  if (az_mark_of(value) == AZ_DIGEST) {
+    *stpncpy(out, json_string_value(az_mark_content(value)), AZ_DIGEST_SIZE) = '\0';
+    return true;
+  }
+  if (json_is_string(value))
+    return az_seal_digest_text(seal, json_string_value(value), json_string_length(value), out);
+  json_auto_t *revealed = az_value_reveal(value);
+  json_auto_t *plain = digest_as_text(revealed, NULL, NULL);
+  AZ_AUTO_BUF text = {0};
+  struct az_error ignored;
+  /* The first byte is not UTF-8, so 1 and "1" differ. */
+  return plain && az_buf_puts(&text, "\xFF") && az_json_encode(plain, 0, &text, &ignored) &&
+         az_seal_digest_text(seal, text.data, text.size, out);
+}
+
+static bool append_digests(const struct az_seal *seal, const json_t *value, bool whole, struct az_buf *out) {
+  char digest[AZ_DIGEST_SIZE + 1];
+  value = az_value_open(value);
+  if ((whole || json_is_string(value)) && !(az_seal_digest(seal, value, digest) && az_buf_puts(out, digest)))
+    return false;
+  AZ_EACH_ITEM (value, item)
+    if (!append_digests(seal, item, false, out)) return false;
+  AZ_EACH_MEMBER (value, key, member)
+    if (!append_digests(seal, member, false, out)) return false;
+  return true;
+}
+
+static json_t *seal_value(const json_t *value, const char *key, void *seal) {
+  (void)key;
+  if (az_mark_of(value) == AZ_EMPTY) return json_object();
+  if (az_mark_of(az_value_open(value)) == AZ_WITHHELD) return json_null();
+  if (az_mark_of(value) != AZ_SECRET) return az_value_map(value, seal_value, seal);
+  if (az_mark_of(az_value_open(value)) == AZ_DIGEST) return json_incref(az_value_open(value));
+  AZ_AUTO_BUF digests = {0};
+  json_auto_t *text = append_digests(seal, value, true, &digests) ? json_string(digests.data) : NULL;
+  return text ? az_mark_new(AZ_DIGEST, text) : NULL;
+}
+
+json_t *az_seal_value(const struct az_seal *seal, const json_t *value) {
+  return seal_value(value, NULL, (void *)seal);
+}
+
+bool az_seal_collect(const json_t *value, json_t *set) {
+  const json_t *digests = az_mark_of(value) == AZ_DIGEST ? az_mark_content(value) : NULL;
+  for (size_t at = 0; at + AZ_DIGEST_SIZE <= json_string_length(digests); at += AZ_DIGEST_SIZE)
+    if (json_object_setn_nocheck(set, json_string_value(digests) + at, AZ_DIGEST_SIZE, json_true()) != 0)
+      return false;
+  AZ_EACH_ITEM (value, item)
+    if (!az_seal_collect(item, set)) return false;
+  AZ_EACH_MEMBER (value, key, member)
+    if (!az_seal_collect(member, set)) return false;
+  return true;
+}
+
+static bool has_secrets(const json_t *value) {
+  return az_value_holds(value, AZ_SECRET) || az_value_holds(value, AZ_DIGEST);
+}
+
+/* Azure may reorder a list, so an item takes after each of the model's that could be the same one. */
+static json_t *mirror_item(const json_t *item, const json_t *model_items) {
+  json_t *result = az_json_share(item);
+  const char *name = az_json_text(item, "name");
+  AZ_EACH_ITEM (model_items, model) {
+    const char *model_name = az_json_text(model, "name");
+    if (name && model_name && !az_text_same(name, model_name)) continue;
+    json_auto_t *previous = result;
+    result = az_secrets_mirror(previous, model);
+  }
+  return result;
+}
+
+static json_t *mirror_child(const json_t *child, const char *key, void *model) {
+  return key ? az_secrets_mirror(child, az_json_member(model, key)) : mirror_item(child, model);
+}
+
+json_t *az_secrets_mirror(const json_t *value, const json_t *model) {
+  if (!value || json_is_null(value) || !has_secrets(model)) return az_json_share(value);
+  if (az_mark_of(model)) return az_value_secret(value);
+  return az_value_map(value, mirror_child, (void *)model);
+}
+
+struct marking {
+  const json_t *patterns;
+  const struct az_trail *trail;
+  size_t items; /* seen so far */
+};
+
+static json_t *mark_child(const json_t *child, const char *key, void *context) {
+  struct marking *outer = context;
+  struct az_trail trail =
+      key ? (struct az_trail){outer->trail, key, 0} : az_trail_item(outer->trail, child, outer->items++);
+  switch (az_trail_relation(&trail, outer->patterns)) {
+  case AZ_APART: return az_json_share(child);
+  case AZ_ABOVE: return az_value_map(child, mark_child, &(struct marking){outer->patterns, &trail, 0});
+  default: return json_is_null(child) ? json_null() : az_value_secret(child);
+  }
+}
+
+json_t *az_secrets_at(const json_t *value, const json_t *patterns) {
+  return az_value_map(value, mark_child, &(struct marking){.patterns = patterns});
+}
+
+/* An id is no secret, whatever words it holds: the state is keyed by ids. */
+static bool echoes(const struct az_redactor *redactor, const char *text) {
+  return text && az_redactor_finds(redactor, text) && !(az_id_valid(text) && !strpbrk(text, " ?"));
+}
+
+static json_t *mark_echo(const json_t *value, const char *key, void *redactor) {
+  (void)key;
+  if (az_mark_of(value)) return az_json_share(value);
+  if (echoes(redactor, json_string_value(value))) return az_value_secret(value);
+  AZ_EACH_MEMBER (value, name, member)
+    if (strlen(name) >= 12 && echoes(redactor, name)) return az_value_secret(value); /* no ordinary key */
+  return az_value_map(value, mark_echo, redactor);
+}
+
+static json_t *mark_echo_below_envelope(const json_t *value, const char *key, void *redactor) {
+  static const char *const envelope[] = {"name", "type", "location", NULL};
+  return az_text_among(key, envelope) ? az_json_share(value) : mark_echo(value, key, redactor);
+}
+
+json_t *az_secrets_echoed(const json_t *value, const struct az_redactor *redactor) {
+  return az_value_map(value, mark_echo_below_envelope, (void *)redactor);
+}
