@@ -1,9 +1,9 @@
 local azure = require "azure"
 local lfs = require "lfs"
 local shell = require "spec.support.shell"
+local updatedCatalog = require "spec.support.updated_catalog"
 
 local TOOLS = os.getenv "TOOLS"
-local TYPES = "../shared/azure-types/bicep-types-az-1f896de.tar.xz"
 
 local function need(path)
   assert(lfs.attributes(path), path .. " is absent, so this cannot be checked")
@@ -48,11 +48,7 @@ end)
 
 describe("Microsoft's types of August 2026", function()
   it("bring 2,100 of Pulumi's classes, and take its examples", function()
-    local source, env = shell.scratch(), { XDG_DATA_HOME = shell.scratch() }
-    shell.check { "tar", "-xf", need(TYPES), "-C", source }
-    local update = shell.azlua({ "catalog", "update", "--from", source, "--json" }, { env = env })
-    shell.check { "rm", "-rf", source }
-    local installed = assert(azure.json.decode(update.stdout).installed, update.stderr)
+    local env, installed = updatedCatalog()
     assert.same({ 3405, 34509 }, { installed.types, installed.versions })
     assert.is_true(measure("updated catalog", env).classes >= 2100)
   end)

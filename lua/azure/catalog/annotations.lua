@@ -38,12 +38,8 @@ end
 
 ---Objects of one name are taken to be one class within an API version. It is written once the queue gets to it.
 function Writer:objectClass(schema, type)
-  local identity = ("%s@%s %d %s"):format(
-    schema.name,
-    type.apiVersion,
-    #schema.properties,
-    type.rules.flatten
-  )
+  local owner = (type.rules.flatten or type.rules.renames) and type.name -- whose rules add fields
+  local identity = ("%s@%s %d %s"):format(schema.name, type.apiVersion, #schema.properties, owner)
   if not self.classOf[identity] then
     local stem = ("azure.%s.%sInput"):format(self.module, (schema.name or "Object"):gsub("[^%w]", ""))
     self.uses[stem] = (self.uses[stem] or 0) + 1
@@ -69,20 +65,34 @@ function Writer:typeOf(schema, type, depth)
     or "table"
 end
 
+-- Arguments that a constructor takes in a further form.
+local ALSO = { template = "|string", userAssignedIdentities = ("|(string|%s)[]"):format(LATER) }
+
+---The names that a property goes by: Azure's, and Pulumi's where that differs.
+local function spellings(member, rules)
+  local list = { member.name }
+  for pulumi, wire in sorted(rules.renames or {}) do
+    list[#list + 1] = wire == member.name and pulumi or nil
+  end
+  return list
+end
+
 ---Every field is optional, since a required one may be given flat or in wire shape.
 ---@param groups azure.catalog.Argument[][]
 function Writer:inputClass(name, groups, type)
   local fields, order = {}, {}
+  local function offer(spelling, member, text)
+    if not fields[spelling] then
+      fields[spelling] = { name = spelling, member = member, types = {}, seen = {} }
+      order[#order + 1] = fields[spelling]
+    end
+    local field = fields[spelling]
+    field.types[#field.types + 1], field.seen[text] = not field.seen[text] and text or nil, true
+  end
   for _, members in ipairs(groups) do
     for _, member in ipairs(members) do
-      if not member.readOnly then
-        local field = fields[member.name] or { member = member }
-        local text = self:typeOf(member.schema, type, 1)
-        if member.name == "userAssignedIdentities" or member.name == "template" then
-          text = text .. (member.name == "template" and "|string" or ("|(string|%s)[]"):format(LATER))
-        end
-        order[#order + 1], fields[member.name] = not field[1] and field or nil, field
-        field[#field + 1], field[text] = not field[text] and text or nil, true
+      for _, spelling in ipairs(member.readOnly and {} or spellings(member, type.rules)) do
+        offer(spelling, member, self:typeOf(member.schema, type, 1) .. (ALSO[member.name] or ""))
       end
     end
   end
@@ -91,7 +101,7 @@ function Writer:inputClass(name, groups, type)
     local member = field.member
     local note = (member.required and not member.variants and "Required. " or "")
       .. (member.description or "")
-    local line = ("---@field %s? %s|%s"):format(key(member.name), table.concat(field, "|"), LATER)
+    local line = ("---@field %s? %s|%s"):format(key(field.name), table.concat(field.types, "|"), LATER)
     lines[#lines + 1] = line .. (note ~= "" and " # " .. comment(note) or "")
   end
   table.insert(self.blocks, table.concat(lines, "\n"))

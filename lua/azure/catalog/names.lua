@@ -18,6 +18,7 @@ local paths = require "azure.paths"
 ---@field scope? azure.Scope # if the class is for one scope of several
 ---@field scopeArguments? table<string, "scope"|"managementGroup"|"subscription"|"group">
 ---@field scopePath? string # the scope, with {argument}s: a whole id, or what follows the group's "/providers/"
+---@field apiVersion? string # if the class has a shape that the type's default version has not
 ---@field typeArgument? string # the argument that replaces the last segment of `type`
 
 local names = {}

@@ -147,7 +147,9 @@ end
 ---@return integer types
 ---@return integer versions
 function Section:finish()
-  local lines, index, version_count = table.move(self.lines, 1, #self.lines, 2, { "" }), {}, 0
+  ---@type string[]
+  local lines = table.move(self.lines, 1, #self.lines, 2, { "" })
+  local index, version_count = {}, 0
   for _, entry in sorted(self.types) do
     local versions = {}
     for version, fields in sorted(entry.versions) do

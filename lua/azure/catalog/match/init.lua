@@ -4,6 +4,7 @@ local hints = require "azure.catalog.match.hints"
 local naming = require "azure.catalog.naming"
 local path = require "azure.catalog.match.path"
 local profile = require "azure.catalog.match.profile"
+local rules = require "azure.rules"
 local sorted = require "azure.catalog.sorted"
 local words = require "azure.catalog.match.words"
 
@@ -20,6 +21,7 @@ local words = require "azure.catalog.match.words"
 
 local MIN_SCORE, MIN_SCORE_IF_SAME, SAME_CONTENT = 0.62, 0.48, 0.85
 local MIN_LEAD, MIN_ORDER_MARGIN = 0.03, 0.05
+local PIN_GAIN = 0.15
 
 local Matcher = {}
 Matcher.__index = Matcher
@@ -32,9 +34,10 @@ function Matcher:module(module)
       for _, name in
         ipairs(naming.module(namespace) == module and assert(self.catalog:types(namespace)) or {})
       do
-        local versions = {}
+        local versions, curated = {}, self.curated[name:lower()] or {}
         for _, version in ipairs(assert(self.catalog:versions(name))) do
-          versions[version], found.versions[version] = true, true
+          -- A curated version tells nothing of what the type's siblings should have.
+          versions[version], found.versions[version] = true, not curated[version] or found.versions[version]
         end
         table.insert(found.types, { name = name, versions = versions })
       end
@@ -76,11 +79,13 @@ end
 
 function Matcher:rate(facts, candidate, known)
   local version, history = sharedVersion(facts, candidate, known)
-  local shape = version and self:profile(candidate.name, version)
-  local placement = shape
-    and path.place(facts, candidate.name, shape.scopes, function(prefix)
-      return self:profile(prefix, version).nameRule, self.arguments[prefix:lower()] or {}
-    end)
+  if not version then
+    return nil
+  end
+  local shape = self:profile(candidate.name, version)
+  local placement = path.place(facts, candidate.name, shape.scopes, function(prefix)
+    return self:profile(prefix, version).nameRule, self.arguments[prefix:lower()] or {}
+  end)
   if not placement then
     return nil
   end
@@ -94,6 +99,7 @@ function Matcher:rate(facts, candidate, known)
   return {
     facts = facts,
     type = candidate.name,
+    version = version,
     placement = placement,
     score = score,
     content = content,
@@ -110,11 +116,11 @@ function Matcher:rank(facts)
   local ranked, seen = {}, {}
   for _, module in ipairs(facts.modules) do
     module = hints.modules[module] or module
-    local found = not seen[module] and self:module(module)
-    seen[module] = true
-    for _, candidate in ipairs(found and found.types or {}) do
+    local found = self:module(module)
+    for _, candidate in ipairs(seen[module] and {} or found.types) do
       ranked[#ranked + 1] = self:rate(facts, candidate, found.versions)
     end
+    seen[module] = true
   end
   table.sort(ranked, byScore)
   return ranked
@@ -127,11 +133,24 @@ function Matcher:learn(typeName, arguments)
   self.arguments[key][arguments[#arguments]] = true
 end
 
-local function lineOf(match)
+---Pulumi's own version, if the class fits it far better than it fits the type's default.
+function Matcher:pinnedVersion(match)
+  local default = assert(self.catalog:type(match.type))
+  if match.version ~= match.facts.version or default.rules.defaultVersion then
+    return nil
+  end
+  local other = self:profile(match.type, default.apiVersion)
+  local scope = match.placement.scope
+  local lost = scope and not other.scopes[scope]
+  return (lost or match.content - profile.likeness(match.facts, other) >= PIN_GAIN) and match.version or nil
+end
+
+local function lineOf(match, version)
   local placement = match.placement
   local parts = { match.facts.name, match.type, table.concat(placement.arguments, "/") }
   parts[#parts + 1] = placement.scope and "scope=" .. placement.scope
   parts[#parts + 1] = placement.form.path and "scopePath=" .. placement.form.path
+  parts[#parts + 1] = version and "apiVersion=" .. version
   for argument, role in sorted(placement.form.arguments) do
     parts[#parts + 1] = role ~= true and argument .. ":" .. role or nil
   end
@@ -177,6 +196,10 @@ end
 ---@return table<string, string> # a line of data/classes.txt for each class that was matched, by its name
 return function(catalog, classes, settled)
   local matcher = setmetatable({ catalog = catalog, modules = {}, profiles = {}, arguments = {} }, Matcher)
+  matcher.curated = {}
+  for name, rule in pairs(rules) do
+    matcher.curated[name:lower()] = rule.versions
+  end
   local claims, rankings, lines = {}, {}, {}
   for _, line in ipairs(settled) do
     local typeName, arguments = line:match "^%S+ (%S+) (%S+)"
@@ -201,7 +224,7 @@ return function(catalog, classes, settled)
   end
   for index, ranked in ipairs(rankings) do
     local best = choose(ranked, claims)
-    lines[parentsFirst[index].name] = best and lineOf(best)
+    lines[parentsFirst[index].name] = best and lineOf(best, matcher:pinnedVersion(best))
   end
   return lines
 end

@@ -50,7 +50,8 @@ local function affinity(facts, argument, segment, isLast)
     likeness = likeness + (optional == argument and (isLast and 1 or -1) or 0)
   end
   if not isLast and next(segment.known) then
-    likeness = likeness + (segment.known[argument] and 1 or -0.25)
+    local foreign = likeness == 0 and argument ~= "name" and argument ~= "resourceName"
+    likeness = likeness + (segment.known[argument] and 1 or foreign and -2 or -0.25)
   end
   return likeness
 end

@@ -52,7 +52,7 @@ end
 local function readQuantifier(pattern, at)
   local least, comma, most, after = pattern:match("^{(%d%d?%d?%d?)(,?)(%d*)}%??()", at)
   if least then
-    return tonumber(least), tonumber(comma == "" and least or most) or math.maxinteger, after
+    return tonumber(least, 10), tonumber(comma == "" and least or most, 10) or math.maxinteger, after
   end
   local mark, next = pattern:match("^([*+?])%??()", at)
   return (mark == "*" or mark == "?") and 0 or 1,

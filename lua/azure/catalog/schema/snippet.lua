@@ -19,7 +19,9 @@ local MOST_REPEATS = 4096
 local function textFor(schema)
   local length = math.min(math.max(#"example", schema.min or 0), schema.max or MOST_REPEATS, MOST_REPEATS)
   if schema.pattern then
-    return sample(schema.pattern, math.min(length, math.max(schema.min or 0, 3)))
+    local text = sample(schema.pattern, length)
+    -- A pattern without "$" allows anything after what it matches.
+    return text .. (schema.pattern:find "%$" and "" or ("a"):rep(length - #text))
   end
   return ("example"):rep(length // #"example" + 1):sub(1, length)
 end
@@ -123,7 +125,7 @@ local function namesFor(type, class)
     prefix = prefix .. "/" .. segment
     local fixed = class and class.fixedNames and class.fixedNames[index]
     list[index] = fixed ~= "" and fixed
-      or valueFor(assert(catalog:type(prefix, type.apiVersion)).nameRule, {})
+      or valueFor(view.nameRule(assert(catalog:type(prefix, type.apiVersion))), {})
   end
   return list
 end
@@ -145,6 +147,8 @@ local function placementFor(type, class, segmentNames)
     local value = segmentNames[argument.segment] or role == "scope" and scopeFor(type) or "example"
     if class and argument.name == class.typeArgument then
       value = type.name:match "[^/]*$"
+    elseif argument.name == "parentResourcePath" then
+      value = ""
     elseif
       argument.name:find "Namespace$"
       or argument.name == "clusterRp"
@@ -188,7 +192,7 @@ local function bodyFor(type, class, segmentNames, placement)
   local body, taken = objectFor(type.body, {}, variant), { id = true, name = true, scope = true }
   body.name = nil
   for _, member in ipairs(view.members(type.body, variant or body[type.body.discriminator])) do
-    taken[member.name] = true
+    taken[member.name:lower()] = true
     if member.path == "location" and not member.readOnly and not (type.rules.defaults or {}).location then
       body.location = (member.required or type.rules.inheritLocation == nil)
           and (member.schema.choices and valueFor(member.schema) or "eastus")
@@ -197,7 +201,7 @@ local function bodyFor(type, class, segmentNames, placement)
   end
   meetChecks(body, type.rules)
   for _, argument in ipairs(view.placement(type, class)) do
-    taken[argument.name] = true
+    taken[argument.name:lower()] = true
   end
   for _, pair in ipairs(placement) do
     body[pair[1]] = nil
@@ -205,7 +209,7 @@ local function bodyFor(type, class, segmentNames, placement)
   local inner = body.properties
   local spreadable = isTable(inner) and next(inner) ~= nil
   for key in pairs(spreadable and inner or {}) do
-    spreadable = spreadable and not taken[key]
+    spreadable = spreadable and not taken[key:lower()]
   end
   for key, value in pairs(spreadable and inner or {}) do
     body[key], body.properties = value, nil

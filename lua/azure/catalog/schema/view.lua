@@ -36,7 +36,8 @@ function view.members(schema, only)
     for key, value in pairs(property) do
       member[key] = value
     end
-    members[#members + 1], common[property.name] = member, not variant or common[property.name]
+    members[#members + 1] = member
+    common[property.name] = not variant and member or common[property.name]
   end
   if schema.kind == "variants" then
     add { name = schema.discriminator, required = true, schema = { kind = "enum", choices = schema.choices } }
@@ -50,6 +51,8 @@ function view.members(schema, only)
     for _, property in ipairs((not only or only == variant.name) and variant.schema.properties or {}) do
       if not common[property.name] then
         add(property, not only and variant.name or nil)
+      elseif only and property.required and not common[property.name].readOnly then
+        common[property.name].required = true
       end
     end
   end
@@ -103,6 +106,18 @@ function view.variant(type, class)
   return type.body.discriminator == "name" and fixed ~= "" and fixed or nil
 end
 
+---What the last name must be, by the curated rules where they say.
+---@param type azure.catalog.Type
+---@return azure.catalog.Schema
+function view.nameRule(type)
+  local curated, fixed = type.rules.nameRule, type.rules.fixedName
+  if fixed then
+    return { kind = "enum", choices = { { name = fixed, schema = TEXT } } }
+  end
+  return curated and { kind = "string", min = curated.min, max = curated.max, pattern = curated.pattern }
+    or type.nameRule
+end
+
 local function scopeArguments(type, class, add)
   for part in (class.scopePath or ""):gmatch "{(%w+)}" do
     add(part, "Part of the id of what it is attached to.", true)
@@ -150,7 +165,7 @@ function view.placement(type, class)
     if argument ~= "" then
       local description = last and "Its name; chosen for it if left out."
         or "The name among " .. segment .. "."
-      add(argument, description, not last, last and type.nameRule or nil).segment = index
+      add(argument, description, not last, last and view.nameRule(type) or nil).segment = index
     end
   end
   return list
