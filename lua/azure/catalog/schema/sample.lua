@@ -67,6 +67,7 @@ local function readGroup(pattern, at, wanted)
   while at <= #pattern and pattern:sub(at, at) ~= ")" do
     local character, atom = pattern:sub(at, at), nil
     local sink = first and { more = 0 } or wanted
+    local wantedBefore = sink.more
     if character == "(" then
       local around = pattern:find("^%(%?<?[=!]", at) or pattern:find("^%(%?%a+%)", at)
       local inside = pattern:match("^%(%?<%w+>()", at) or pattern:match("^%(%?:()", at) or at + 1
@@ -84,6 +85,7 @@ local function readGroup(pattern, at, wanted)
     end
     local least, most
     least, most, at = readQuantifier(pattern, at)
+    least = sink.more < wantedBefore and math.max(least, 1) or least -- a group that has grown stays
     local extra = #atom > 0 and math.min(most - least, (sink.more + #atom - 1) // #atom) or 0
     sink.more = math.max(sink.more - extra * #atom, 0)
     text = text .. atom:rep(math.min(least + extra, 4096 // math.max(#atom, 1)))

@@ -20,8 +20,8 @@ local function textFor(schema)
   local length = math.min(math.max(#"example", schema.min or 0), schema.max or MOST_REPEATS, MOST_REPEATS)
   if schema.pattern then
     local text = sample(schema.pattern, length)
-    -- A pattern without "$" allows anything after what it matches.
-    return text .. (schema.pattern:find "%$" and "" or ("a"):rep(length - #text))
+    -- A pattern that does not end with "$" allows anything after what it matches.
+    return text .. (schema.pattern:find "%$%)?$" and "" or ("a"):rep(length - #text))
   end
   return ("example"):rep(length // #"example" + 1):sub(1, length)
 end

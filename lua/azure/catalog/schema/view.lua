@@ -51,8 +51,8 @@ function view.members(schema, only)
     for _, property in ipairs((not only or only == variant.name) and variant.schema.properties or {}) do
       if not common[property.name] then
         add(property, not only and variant.name or nil)
-      elseif only and property.required and not common[property.name].readOnly then
-        common[property.name].required = true
+      elseif only and property.required then
+        common[property.name].required, common[property.name].readOnly = true, nil
       end
     end
   end
