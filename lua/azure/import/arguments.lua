@@ -126,6 +126,11 @@ local function holderOf(body, path)
 end
 
 local function applyRules(body, rules)
+  -- Left out, it would get the default, which Azure does not hold.
+  for path in pairs(rules.defaults or {}) do
+    local holder, key = holderOf(body, path)
+    holder[key] = holder[key] == nil and azure.null or holder[key]
+  end
   for _, path in ipairs(rules.deprecated or {}) do
     local holder, key = holderOf(body, path)
     if holder[key] == (rules.defaults or {})[path] then
@@ -195,6 +200,11 @@ function arguments.of(resource, reserved)
   local tidying = { type = type, id = resource.id:lower(), name = resource.id:match "[^/]*$" }
   local body = tidy(tidying, type.body, plain, masked, "")
   applyRules(body, type.rules)
+  -- Left out, it would be filled in from the parent.
+  local location = (schema.view(type.body, body, tidying.name) or { properties = {} }).properties.location
+  if location and not location.readOnly and not schema.key(body, "location") then
+    body.location = azure.null
+  end
   flatten(type.body, body, type.rules, reserved, tidying.name)
   return body
 end
