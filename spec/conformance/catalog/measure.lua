@@ -3,7 +3,7 @@ local azure = require "azure"
 local catalog = require "azure.catalog"
 local classes = require "azure.classes"
 local names = require "azure.catalog.names"
-local snippet = require "azure.catalog.schema.snippet"
+local page = require "azure.catalog.schema.page"
 
 local result = { classes = 0, examples = 0, passed = 0, faults = {}, snippets = 0, badSnippets = azure.array {} }
 
@@ -38,7 +38,9 @@ for line in io.lines "../shared/corpus/pulumi-examples.jsonl" do
 end
 
 local function trySnippet(type, class)
-  local code = "local azure = ...\n" .. snippet(type, class)
+  local described = page.describe(type, class, { depth = 2, pinned = false })
+  assert(page.text(described) and azure.json.encode(described))
+  local code = "local azure = ...\n" .. described.snippet
   local valid, problem = pcall(assert(load(code, "=snippet")), azure)
   result.snippets = result.snippets + 1
   if not valid then
@@ -50,6 +52,14 @@ for _, module in ipairs(classes.modules()) do
   for _, class in ipairs(classes.list(module)) do
     if catalog:versions(class.type)[1] then
       trySnippet(assert(catalog:type(class.type, class.apiVersion)), class)
+    end
+  end
+end
+
+for _, namespace in ipairs(catalog:namespaces()) do
+  for _, name in ipairs(catalog:types(namespace)) do
+    if not classes.find(name) then
+      trySnippet(assert(catalog:type(name)))
     end
   end
 end

@@ -96,7 +96,11 @@ end
 ---@param pattern string
 ---@param length integer # reached if the pattern allows
 ---@return string
-return function(pattern, length)
+local function sample(pattern, length)
   local shortest = readGroup(pattern, 1, { more = 0 })
-  return (readGroup(pattern, 1, { more = math.max(length - #shortest, 0) }))
+  local text = readGroup(pattern, 1, { more = math.max(length - #shortest, 0) })
+  local otherForms = pattern:match "%$|(%^.*)"
+  return #text < length and otherForms and sample(otherForms, length) or text
 end
+
+return sample
