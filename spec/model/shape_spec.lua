@@ -99,15 +99,12 @@ describe("Pulumi's spellings", function()
 
   it("include other names than the wire's", function()
     local rules = { defaultAction = "Deny", ipRules = { { iPAddressOrRange = "192.0.2.1" } } }
-    local args = with(
-      PLACE,
-      {
-        kind = "StorageV2",
-        sku = { name = "Standard_LRS" },
-        enableHttpsTrafficOnly = true,
-        networkRuleSet = rules,
-      }
-    )
+    local args = with(PLACE, {
+      kind = "StorageV2",
+      sku = { name = "Standard_LRS" },
+      enableHttpsTrafficOnly = true,
+      networkRuleSet = rules,
+    })
     assert.same({
       supportsHttpsTrafficOnly = true,
       networkAcls = { defaultAction = "Deny", ipRules = { { value = "192.0.2.1" } } },

@@ -50,13 +50,9 @@ function declared.withStack(program, use, config)
   return use(stack, emulator)
 end
 
--- The warnings of a plan that creates it, one to a line.
+-- One to a line.
 function declared.warnings(Class, args, opts)
-  return declared.withStack(function()
-    Class("x", args, opts)
-  end, function(stack)
-    return table.concat(assert(stack:preview { refresh = false }).warnings, "\n")
-  end)
+  return table.concat(azure.inspect(Class("x", args, opts)).warnings, "\n")
 end
 
 return declared

@@ -19,12 +19,14 @@ static const char *keep(lua_State *L, int uservalue) {
 }
 
 static struct az_class *push_class(lua_State *L, const char *name, const char *type_name,
-                                   const json_t *descriptor) {
+                                   const char *api_version, const json_t *descriptor) {
   struct az_class *class = bind_new_box(L, CLASS_TYPE, sizeof *class, UV_COUNT);
   lua_pushstring(L, name);
   class->name = keep(L, UV_NAME);
   lua_pushstring(L, type_name);
   class->type_name = keep(L, UV_TYPE);
+  lua_pushstring(L, api_version);
+  class->api_version = keep(L, UV_VERSION);
   class->descriptor = az_json_share(descriptor);
   return class;
 }
@@ -44,9 +46,7 @@ static int core_type(lua_State *L) {
   const struct az_type *type = az_catalog_type(bind_catalog(L), name, at ? at + 1 : NULL, &err);
   if (!type && err.kind == AZ_USAGE) bind_raise(L, "azure.type: %s", err.message);
   if (!type) return bind_push_error(L, &err, NULL), lua_error(L);
-  struct az_class *class = push_class(L, type->name, type->name, NULL);
-  lua_pushstring(L, at ? at + 1 : NULL);
-  class->api_version = keep(L, UV_VERSION);
+  push_class(L, type->name, type->name, at ? at + 1 : NULL, NULL);
   return 1;
 }
 
@@ -55,7 +55,7 @@ static int core_class(lua_State *L) {
   const json_t *descriptor = bind_to_json(L, 1, "class", BIND_PLAIN);
   const char *name = az_json_text(descriptor, "name"), *type_name = az_json_text(descriptor, "type");
   if (!name || !type_name || !strchr(type_name, '/')) bind_raise(L, "class: expected a name and an ARM type");
-  push_class(L, name, type_name, descriptor);
+  push_class(L, name, type_name, az_json_text(descriptor, "apiVersion"), descriptor);
   return 1;
 }
 
@@ -65,7 +65,7 @@ static const struct az_class *choose_sibling(lua_State *L, const struct az_class
                                              const char *segment) {
   lua_pushlstring(L, class->type_name, (size_t)(az_id_name(class->type_name) - class->type_name));
   const char *type_name = lua_pushfstring(L, "%s%s", lua_tostring(L, -1), segment);
-  class = push_class(L, class->name, type_name, class->descriptor);
+  class = push_class(L, class->name, type_name, class->api_version, class->descriptor);
   lua_replace(L, 1);
   lua_settop(L, 4);
   return class;

@@ -68,7 +68,8 @@ local function draft(resource, descriptor)
   if descriptor then
     local module, class = descriptor.name:match "^([^.]*)%.(.*)$"
     declaration.constructor, constructor = "azure." .. descriptor.name, azure[module][class]
-    local default = (catalog:versions(type.name) or {})[1] and assert(catalog:type(type.name)).apiVersion
+    local default = descriptor.apiVersion
+      or (catalog:versions(type.name) or {})[1] and assert(catalog:type(type.name)).apiVersion
     declaration.opts.apiVersion = type.apiVersion ~= default and type.apiVersion or nil
   else
     local name = type.name .. "@" .. type.apiVersion
