@@ -170,7 +170,7 @@ static const json_t *check_body(lua_State *L, int index) {
 
 static int write_body(lua_State *L, const char *method, const char *what) {
   struct az_request request = request_for(L, method, 4);
-  request.body = check_body(L, 3);
+  if (!lua_isnil(L, 3) || strcmp(method, "PATCH") != 0) request.body = check_body(L, 3);
   bind_request_options(L, 4, what, &request);
   return start_write(L, type_of(L, &request), &request);
 }
