@@ -66,7 +66,7 @@ describe("a client in a host program", function()
     local function token()
       calls = calls + 1
       collectgarbage()
-      return assert(calls > 1 and "second-token", "not yet")
+      return calls > 1 and "second-token" or error("not yet")
     end
     local client = coroutine.wrap(function()
       return arm:client { token = token, log = error }

@@ -76,9 +76,8 @@ describe("a request", function()
       ["timeout: expected a duration"] = { "delete", ID, { timeout = "soon" } },
       ["query.a: expected a string"] = { "get", ID, { query = { a = {} } } },
     } do
-      assert.error_matches(function()
-        client[mistake[1]](client, table.unpack(mistake, 2))
-      end, "requests_spec.lua:%d+: .*" .. pattern)
+      local _, message = pcall(client[mistake[1]], client, table.unpack(mistake, 2))
+assert.matches("requests_spec.lua:%d+: .*" .. pattern, message)
     end
   end)
 end)

@@ -251,6 +251,7 @@ void bind_client_open(lua_State *L) {
   static const luaL_Reg methods[] = {{"action", bind_client_action},
                                      {"close", client_close},
 
+                                     {"create", bind_client_create},
                                      {"delete", bind_client_delete},
                                      {"endpoint", client_endpoint},
                                      {"get", bind_client_get},

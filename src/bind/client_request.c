@@ -198,6 +198,22 @@ int bind_client_action(lua_State *L) {
   return bind_request_start(L, 1, &request);
 }
 
+int bind_client_create(lua_State *L) {
+  lua_settop(L, 3);
+  const char *subscription = lua_pushstring(L, az_client_subscription(bind_check_client(L, 1)));
+  struct bind_creation creation;
+  bind_resource_creation(L, 2, subscription, &creation);
+  struct az_request request = {.method = "PUT",
+                               .id = creation.id,
+                               .api_version = creation.type->api_version,
+                               .body = creation.body,
+                               .timeout = creation.timeout,
+                               .retry_on = creation.retry_on,
+                               .location_source = creation.location_source};
+  bind_request_options(L, 3, "client:create", &request);
+  return start_write(L, creation.type, &request);
+}
+
 int bind_client_resume(lua_State *L) {
   static const char *const names[] = {"timeout", NULL};
   bind_check_client(L, 1);

@@ -186,7 +186,7 @@ static void on_status_success(struct az_op *op, const struct az_reply *reply) {
     az_op_abort(op, AZ_MEMORY, "out of memory");
   } else if (result && strcmp(result, op->status_url) != 0) {
     if (op->verb == AZ_POST && !op->result) op->result = json_incref(reply->body);
-az_call(op, AZ_READ_RESULT, result, 0);
+    az_call(op, AZ_READ_RESULT, result, 0);
   } else if (az_op_writes(op)) {
     conclude_write(op, reply);
   } else {
@@ -288,8 +288,10 @@ static void on_written_resource(struct az_op *op, const struct az_reply *reply) 
 static void on_result(struct az_op *op, const struct az_reply *reply) {
   const char *state = provisioning_state(reply->body);
   if (op->result && (reply->status == 404 || reply->status == 405)) {
-az_op_succeed(op, op->result); /* an action with no result of its own has its last status for one */
-} else if (!az_reply_ok(reply)) { refuse_unless_unseen(op, reply); } else if (reply->status == 202) {
+    az_op_succeed(op, op->result); /* an action with no result of its own has its last status for one */
+  } else if (!az_reply_ok(reply)) {
+    refuse_unless_unseen(op, reply);
+  } else if (reply->status == 202) {
     az_call(op, AZ_READ_RESULT, op->call.url, az_op_poll_delay(op, reply));
   } else if (op->verb == AZ_PUT && az_text_among(state, FAILURES)) {
     report_failure(op, reply, state);
