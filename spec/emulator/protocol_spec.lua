@@ -35,6 +35,11 @@ describe("signing in to the emulator", function()
     assert.not_matches("Bearer", log)
   end)
 
+  it("can be waived for a tool that makes up its tokens", function()
+    local world <close> = start { anyToken = true }
+    assert.equal(200, world:raw("GET", world.group .. VERSION, { token = "word" }).status)
+  end)
+
   it("gives tokens that expire", function()
     local emulator <close> = assert(azure.emulator.start { tokenLifetime = 0 })
     local client <close> = emulator:client { clientSecret = emulator.clientSecret }

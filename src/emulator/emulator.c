@@ -19,6 +19,7 @@ static const struct emu_field OPTIONS[] = {
     {.name = "tls", EMU_FLAG, "a boolean"},
     {.name = "validate", EMU_FLAG, "a boolean"},
     {.name = "seed", EMU_COUNT, "a whole number", -9e18, 9e18},
+    {.name = "anyToken", EMU_FLAG, "a boolean"},
     {.name = "tokenLifetime", EMU_DURATION, "a duration"},
     {.name = "registered", EMU_FLAG, "a boolean"},
     {.name = "logSize", EMU_COUNT, "a whole number from 0 to 10000000", 0, 1e7},

@@ -16,7 +16,7 @@ struct parsed {
   char origin[40];
 };
 
-static json_t *unescape(const char *text, size_t size, bool in_form, struct az_error *err) {
+json_t *emu_unescape(const char *text, size_t size, bool in_form, struct az_error *err) {
   AZ_AUTO_TEXT *copy = strndup(text, size);
   if (!copy) return emu_made(NULL, err);
   for (char *c = copy; in_form && *c; c++)
@@ -32,8 +32,8 @@ json_t *emu_form_decode(const char *text, struct az_error *err) {
   json_auto_t *form = emu_made(json_object(), err);
   while (form && *text) {
     size_t size = strcspn(text, "&"), name_size = strcspn(text, "&="), skip = name_size + (name_size < size);
-    json_auto_t *name = unescape(text, name_size, true, err);
-    json_auto_t *value = name ? unescape(text + skip, size - skip, true, err) : NULL;
+    json_auto_t *name = emu_unescape(text, name_size, true, err);
+    json_auto_t *value = name ? emu_unescape(text + skip, size - skip, true, err) : NULL;
     if (!value) return NULL;
     if (json_object_set(form, json_string_value(name), value)) return emu_made(NULL, err);
     text += size + (text[size] == '&');
@@ -51,7 +51,7 @@ static size_t count_slashes(const char *text, size_t size) {
 static json_t *read_path(const char *target, size_t size, struct az_error *err) {
   while (size > 1 && target[1] == '/') target++, size--;
   while (size > 1 && target[size - 1] == '/') size--;
-  json_auto_t *plain = unescape(target, size, false, err);
+  json_auto_t *plain = emu_unescape(target, size, false, err);
   if (!plain) return NULL;
   const char *path = json_string_value(plain);
   if (*path != '/' || count_slashes(path, strlen(path)) != count_slashes(target, size)) {
@@ -119,7 +119,7 @@ static bool serve(struct emu *emu, struct emu_exchange *exchange, struct parsed 
   if (exchange->drop && !drops_after) return true;
   if (emu_fault_refuses(call->fault)) return answer_for_fault(call, exchange, err);
   if (signs_in) return emu_signin(emu, call, az_buf_text(&exchange->body), err);
-  return emu_token_check(call, err) && emu_throttle(emu, call, err) && emu_route(emu, call, err);
+  return emu_token_check(emu, call, err) && emu_throttle(emu, call, err) && emu_route(emu, call, err);
 }
 
 static bool answer_error(struct emu_call *call, struct az_error *err) {

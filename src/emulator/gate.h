@@ -22,6 +22,8 @@ struct emu_exchange {
 /* gate.c */
 
 void emu_receive(struct emu *emu, struct emu_exchange *exchange);
+/* Undoes the escapes of a URL; `in_form`, a plus is a blank. */
+json_t *emu_unescape(const char *text, size_t size, bool in_form, struct az_error *err);
 /* Reads "a=1&b=2" into an object. */
 json_t *emu_form_decode(const char *text, struct az_error *err);
 
@@ -44,7 +46,7 @@ bool emu_signin_serves(const char *path);
 bool emu_signin(struct emu *emu, struct emu_call *call, const char *form, struct az_error *err);
 json_t *emu_token_issue(const char *tenant, const char *client, double lifetime);
 /* Sets the call's principal. */
-bool emu_token_check(struct emu_call *call, struct az_error *err);
+bool emu_token_check(const struct emu *emu, struct emu_call *call, struct az_error *err);
 
 /* throttle.c */
 

@@ -59,7 +59,7 @@ static bool refuse_token(struct emu_call *call, const char *code, const char *me
          emu_refuse(err, 401, code, "%s", message);
 }
 
-bool emu_token_check(struct emu_call *call, struct az_error *err) {
+bool emu_token_check(const struct emu *emu, struct emu_call *call, struct az_error *err) {
   const char *header = az_json_text(call->headers, "authorization");
   if (!az_text_starts(header, BEARER))
     return refuse_token(call, "AuthenticationFailed", "The request has no bearer token.", err);
@@ -69,7 +69,8 @@ bool emu_token_check(struct emu_call *call, struct az_error *err) {
   if (first_dot != last_dot && !append_signature(&signature, token, (size_t)(last_dot - token)))
     return az_fail_memory(err);
   if (first_dot == last_dot || strcmp(last_dot, signature.data))
-    return refuse_token(call, "InvalidAuthenticationToken",
+    return emu_flag(emu->options, "anyToken") ||
+           refuse_token(call, "InvalidAuthenticationToken",
                         "The access token was not issued by the emulator.", err);
 
   json_auto_t *claims = read_claims(first_dot + 1, (size_t)(last_dot - first_dot - 1), err);

@@ -13,6 +13,7 @@
 ---@field tls? boolean # HTTPS, with a new self-signed certificate
 ---@field validate? boolean # false accepts any body, name and API version
 ---@field seed? integer # for faults with a `rate`
+---@field anyToken? boolean # also accept bearer tokens that the emulator did not issue
 ---@field tokenLifetime? number|string # of the tokens that sign-in gives (1 hour)
 ---@field registered? boolean # false makes each provider need registering first
 ---@field logSize? integer # requests that the log keeps (20,000)

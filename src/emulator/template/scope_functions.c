@@ -126,8 +126,7 @@ static json_t *call_reference(const struct emu_invocation *in) {
   if (!body) return NULL;
   json_t *properties = az_json_member(body, "properties");
   if (!extent) return properties ? json_incref(properties) : json_object();
-  bool made = az_json_put(body, "apiVersion", json_string(target.version));
-  return made ? json_incref(body) : NULL;
+  return az_json_put(body, "apiVersion", json_string(target.version)) ? json_incref(body) : NULL;
 }
 
 static json_t *call_list(const struct emu_invocation *in) {

@@ -2,7 +2,7 @@
  * it. */
 #include "emulator/template/template.h"
 
-#include <curl/curl.h>
+#include "emulator/gate.h"
 #include <openssl/evp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -214,11 +214,7 @@ static json_t *call_uri_component(const struct emu_invocation *in) {
 }
 
 static json_t *call_from_uri_component(const struct emu_invocation *in) {
-  int size;
-  char *text = curl_easy_unescape(NULL, emu_text_argument(in, 0), 0, &size);
-  json_t *value = text ? az_json_lenient_string(text, (size_t)size) : NULL;
-  curl_free(text);
-  return value;
+  return emu_unescape(emu_text_argument(in, 0), json_string_length(emu_argument(in, 0)), true, in->err);
 }
 
 /* A version 5 GUID (RFC 4122) of the arguments joined by dashes, in ARM's own namespace. */

@@ -25,6 +25,7 @@ function command.describe(parser)
     :argname("<number>")
     :convert(tonumber)
   parser:flag("--throttle", "Enforce Azure's published rate limits.")
+  parser:flag("--any-token", "Accept bearer tokens that the emulator did not issue.")
   parser:flag("--no-validate", "Accept any body, name and API version.")
 end
 
@@ -49,6 +50,7 @@ local function start(args)
     pageSize = args.page_size,
     throttle = args.throttle,
     validate = not args.no_validate,
+    anyToken = args.any_token,
     logSize = 0,
   })
   if not ran then -- the mistake is on the command line, so no line of Lua is to blame

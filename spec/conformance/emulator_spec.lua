@@ -1,0 +1,127 @@
+-- The emulator beside what shares no code with it: Microsoft's SDK, Bicep and recorded requests.
+local azure = require "azure"
+local shell = require "spec.support.shell"
+local start = require "spec.emulator.world"
+
+local TOOLS = os.getenv("TOOLS")
+
+local function needs(path)
+  assert(shell.exists(path), path .. " is absent, so this check cannot run")
+  return path
+end
+
+describe("azlua emulator", function()
+  it("lets @azure/arm-resources create, list and delete", function()
+    needs(TOOLS .. "/node_modules/@azure/arm-resources")
+    local server <close> =
+      shell.start { os.getenv("AZLUA"), "emulator", "--tls", "--json", "--page-size", "2", "--lro", "50ms" }
+    local env = azure.json.decode(server:readLine()).env
+    env.NODE_EXTRA_CA_CERTS, env.NODE_PATH = env.SSL_CERT_FILE, TOOLS .. "/node_modules"
+    assert.same({
+      location = "westeurope",
+      groups = { "sdk" },
+      states = { "Succeeded", "Succeeded", "Succeeded" },
+      refusal = "InvalidResourceLocation",
+      listed = { "a", "b", "c" },
+      left = { "a", "c" },
+      groupExists = false,
+    }, azure.json.decode(shell.check({ "node", "spec/conformance/emulator/sdk.cjs" }, { env = env })))
+  end)
+end)
+
+describe("the emulator", function()
+  it("evaluates template functions as Bicep does", function()
+    local expressions = {
+      "guid('a')",
+      "guid('grüße', 'b', '')",
+      "'{${1}}-${true}-${'it\\'s'}'",
+      "string({ a: [1, 'x', null] })",
+      "string(false)",
+      "json('{\"a\":[1]}').a[0]",
+      "int('-12')",
+      "bool('TRUE')",
+      "base64('grüße')",
+      "base64ToString('YWJj')",
+      "uri('https://a.example/b/c.json', 'd/e.json')",
+      "uri('https://a.example', 'd')",
+      "uriComponent('a b/ü&')",
+      "uriComponentToString('a%20b+%2F')",
+      "substring('grüße', 2)",
+      "take('abc', 9)",
+      "take('abc', -1)",
+      "skip([1, 2, 3], 1)",
+      "skip('abc', -1)",
+      "first('grüße')",
+      "last([1, 2])",
+      "length('grüße')",
+      "empty({})",
+      "indexOf('übBb', 'B')",
+      "lastIndexOf('übBb', 'B')",
+      "indexOf('a', 'x')",
+      "contains('abc', 'B')",
+      "contains({ a: 1 }, 'A')",
+      "contains([1, 2], 2)",
+      "startsWith('abc', 'AB')",
+      "endsWith('abc', 'BC')",
+      "replace('aAa', 'a', 'bb')",
+      "split(',a,,b', ',')",
+      "split('a--b_c', ['--', '_'])",
+      "join(['a', 'b'], ', ')",
+      "padLeft(7, 3, '0')",
+      "padLeft('abcd', 2)",
+      "trim(' a ')",
+      "toLower('AB')",
+      "concat([1], [2])",
+      "union({ a: { b: 1 }, c: [1] }, { a: { d: 2 }, c: [2] })",
+      "union([1, 2], [2, 3])",
+      "array('a')",
+      "-7 / 2",
+      "-7 % 2",
+      "2 * 3 - 1 >= 5 && !(1 > 2)",
+      "null ?? 'b'",
+      "'a' == 'A' ? 1 : 2",
+    }
+    local dir, home = shell.scratch(), needs(TOOLS .. "/bicep")
+    local list = "[\n" .. table.concat(expressions, "\n") .. "\n]\n"
+    shell.write(dir .. "/main.bicep", "param given array = []\noutput all array = " .. list)
+    shell.write(dir .. "/main.bicepparam", "using 'main.bicep'\nparam given = " .. list)
+    local built = azure.json.decode(
+      shell.check({ home .. "/bin/bicep", "build-params", "main.bicepparam", "--no-restore", "--stdout" }, {
+        dir = dir,
+        env = { CONDA_PREFIX = home, DOTNET_ROOT = home .. "/lib/dotnet", DOTNET_CLI_TELEMETRY_OPTOUT = "1" },
+      })
+    )
+    local expected = azure.json.decode(built.parametersJson).parameters.given.value
+
+    local world <close> = start()
+    local body = { properties = { mode = "Incremental", template = azure.json.decode(built.templateJson) } }
+    local actual =
+      world:put(world:id "Microsoft.Resources/deployments/main", body).properties.outputs.all.value
+    for i, expression in ipairs(expressions) do
+      assert.same(expected[i], actual[i], expression)
+    end
+    print(("\n%d template expressions agree with Bicep"):format(#expressions))
+  end)
+
+  it("accepts the requests that Azure accepted", function()
+    local world <close> = start { lro = false, logSize = 0 }
+    local total, refused = 0, {}
+    for line in io.lines(needs("../shared/corpus/roundtrips.jsonl")) do
+      local recorded = azure.json.decode(line)
+      for slash in recorded.id:gmatch("/[^/]+/[^/]+()") do
+        local container = recorded.id:sub(1, slash - 1)
+        if container ~= recorded.id then
+          pcall(world.emulator.set, world.emulator, container, {}) -- not every prefix is a resource
+        end
+      end
+      local _, err =
+        world.client:put(recorded.id, recorded.request, { apiVersion = recorded.apiVersion }):wait()
+      assert.is_true(not err or err.status < 500, tostring(err))
+      refused[#refused + 1] = err and err.code
+      total = total + 1
+      world.emulator:remove(recorded.id)
+    end
+    print(("\nthe emulator accepts %d of %d recorded requests"):format(total - #refused, total))
+    assert.is_true(#refused < 0.03 * total)
+  end)
+end)
