@@ -112,10 +112,10 @@ describe("the annotations", function()
 
   it("find nothing wrong with the examples", function()
     local project, modules, seen = shell.scratch(), {}, {}
-    for name in lfs.dir "examples" do
-      if name:find "%.lua$" and not name:find "_spec%.lua$" then
-        local program = shell.read("examples/" .. name)
-        shell.write(project .. "/" .. name, program)
+    for path in shell.check({ "find", "examples", "-name", "*.lua" }):gmatch "[^\n]+" do
+      if not path:find "_spec%.lua$" then
+        local program = shell.read(path)
+        shell.write(project .. "/" .. path, program)
         for module in program:gmatch "azure%.(%l%w*)%.%u" do
           modules[#modules + 1], seen[module] = not seen[module] and module or nil, true
         end

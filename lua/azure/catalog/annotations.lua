@@ -10,11 +10,26 @@ local view = require "azure.catalog.schema.view"
 local annotations = {}
 
 local MAX_FILE_BYTES = 300000 -- the server skips a file above 500 KB
+local MAX_ENUM_VALUES = 500 -- and stops reading a much longer union
 local HEADER = "---@meta\n-- Written by `azlua schema --annotations`.\n"
-local LATER = "azure.Later"
+local UNCHECKED = "---@diagnostic disable\n" -- a copy may refer to modules that were not copied
+-- What may stand for any argument. Naming azure.Output itself would hold table literals to its fields.
+local LATER = "azure.Later|lightuserdata"
+local LATER_CLASSES = [[
+---@class azure.Later
+---@class azure.Output: azure.Later
+---@class azure.Resource: azure.Later
+---@class azure.Secret: azure.Later
+---@class azure.ResourceOptions
+]]
 local SCALARS = { any = "any", boolean = "boolean", integer = "number", string = "string" }
 
+local VISIBILITIES = { public = true, protected = true, private = true, package = true }
+
 local function key(name)
+  if VISIBILITIES[name] then
+    return "public " .. name
+  end
   return name:find "^[%a_][%w_]*$" and name or ('["%s"]'):format(name:gsub('[%c"\\]', "_"))
 end
 
@@ -27,9 +42,12 @@ local Writer = {}
 Writer.__index = Writer
 
 local function enumType(schema)
+  if #schema.choices > MAX_ENUM_VALUES then
+    return "string"
+  end
   local values, open = {}, schema.open
   for _, value in ipairs(view.values(schema)) do
-    local plain = not value:find '[%c"\\]'
+    local plain = not value:find '[%c"\\]' and value ~= "async" -- which the server reads as a keyword
     values[#values + 1], open = plain and '"' .. value .. '"' or nil, open or not plain
   end
   values[#values + 1] = open and "string" or nil
@@ -208,16 +226,13 @@ local function writeAll(directory, modules)
   end
 
   -- The library's own annotations go along, so that `require "azure"` resolves wherever it is installed.
-  write("azure/init.lua", HEADER .. read(paths.library "init.lua"))
+  write("azure/init.lua", HEADER .. UNCHECKED .. read(paths.library "init.lua"))
   for name in lfs.dir(paths.library "meta") do
     if name:find "%.lua$" then
-      write("azure/meta/" .. name, read(paths.library("meta/" .. name)))
+      write("azure/meta/" .. name, UNCHECKED .. read(paths.library("meta/" .. name)))
     end
   end
-  write(
-    "azure/later.lua",
-    HEADER .. ("---@alias %s azure.Output|azure.Resource|azure.Secret|lightuserdata\n"):format(LATER)
-  )
+  write("azure/later.lua", HEADER .. LATER_CLASSES)
   for module, list in sorted(lists) do
     local files = split(moduleBlocks(module, list))
     for index, blocks in ipairs(files) do

@@ -40,7 +40,11 @@ function view.members(schema, only)
     common[property.name] = not variant and member or common[property.name]
   end
   if schema.kind == "variants" then
-    add { name = schema.discriminator, required = true, schema = { kind = "enum", choices = schema.choices } }
+    add {
+      name = schema.discriminator,
+      required = true,
+      schema = schema.choices[1] and { kind = "enum", choices = schema.choices } or TEXT,
+    }
   end
   for _, property in ipairs(schema.properties or {}) do
     if not common[property.name] then
