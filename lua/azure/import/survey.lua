@@ -82,11 +82,11 @@ function Survey:list(path, version)
       ids[#ids + 1] = item.id
     end
   end)
-  if not listed and type(err) ~= "table" then
-    error(err, 0)
-  elseif not listed and err.status ~= 404 then
+  if type(err) == "table" and err.status ~= 404 then
     err.id = path
     table.insert(self.failures, err)
+  elseif not listed and type(err) ~= "table" then
+    error(err, 0)
   end
   table.sort(ids)
   return ids

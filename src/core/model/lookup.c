@@ -119,7 +119,7 @@ struct search {
   const char *key;
   enum az_reach reach;
   unsigned shunned_flags;
-  struct az_suggestion *suggestion; /* if set, names are offered instead of matched */
+  struct az_suggestion *suggestion; /* without `found`, names are offered to it instead of matched */
   struct az_route route, *found;
   size_t found_count;
 };
@@ -141,7 +141,7 @@ static bool same_hops(const struct az_route *a, const struct az_route *b) {
 }
 
 static void look_in(struct search *search, const struct az_schema *object) {
-  if (search->suggestion) {
+  if (!search->found || !search->key) {
     for (size_t i = 0; i < object->property_count; i++)
       if (!(object->properties[i].flags & search->shunned_flags))
         az_suggestion_offer(search->suggestion, object->properties[i].name);

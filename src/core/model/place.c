@@ -22,7 +22,7 @@ static void check_covered_names(struct az_site *site, size_t covered) {
 
 static size_t slash_count(const char *text) {
   size_t count = 0;
-  for (; text && *text; text++) count += *text == '/';
+  for (; *text; text++) count += *text == '/';
   return count;
 }
 
@@ -55,7 +55,7 @@ static void write_names(struct az_site *site, const char *last) {
   size_t size = strcspn(segment, "/");
   if (!covered) az_buf_printf(&site->id, "/providers/%.*s", (int)size, segment);
   AZ_AUTO_TEXT *parts = NULL;
-  if (!covered && is_full_name(site, last)) site->faults->failed |= !(parts = strdup(last));
+  if (!covered && last && is_full_name(site, last)) site->faults->failed |= !(parts = strdup(last));
   char *rest = parts;
   for (size_t i = 0; i < site->depth; i++) {
     segment += size + 1;

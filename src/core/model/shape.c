@@ -50,8 +50,8 @@ static const char *hop_of_stray(const struct level *level, const char *key) {
   return level->shaping->tuck_strays ? inner->name : NULL;
 }
 
-/* The member of `object` that `key` belongs in, or NULL if it stays. */
-static const char *hop_of(const struct level *level, const json_t *object, const char *key) {
+/* The member that `key` belongs in, or NULL if it stays. `wire_shape` tells that `properties` was written. */
+static const char *hop_of(const struct level *level, const char *key, bool wire_shape) {
   struct az_shaping *shaping = level->shaping;
   const struct az_property *here = az_view_property(level->view, key);
   if (here && !(here->flags & AZ_READ_ONLY)) return NULL;
@@ -60,7 +60,7 @@ static const char *hop_of(const struct level *level, const json_t *object, const
 
   /* Beside `properties`, a key that may stand where it is was meant to. Only the resource's own `type` is
    * known to be gone by now. */
-  bool wire_shape = az_json_member(object, "properties");
+
   bool may_stay = here || az_schema_is_open(level->view.variant && level->view.variant->item ? NULL : schema);
   if (may_stay && wire_shape && (level->spot || !az_text_same(key, "type"))) return NULL;
 
@@ -105,8 +105,9 @@ static bool merge(const struct level *level, json_t *object, const char *hop, co
 static json_t *hand_down(const struct level *level, const json_t *object) {
   json_auto_t *by_hop = NULL, *copy = NULL;
   if (!level->view.schema->property_count && !level->view.variant) return az_json_share(object);
+  bool wire_shape = az_json_member(object, "properties");
   AZ_EACH_MEMBER (object, key, value) {
-    const char *hop = hop_of(level, object, key);
+    const char *hop = hop_of(level, key, wire_shape);
     if (!hop) continue;
     if (!by_hop && !(by_hop = json_object())) return NULL;
     if (!json_object_get(by_hop, hop) && json_object_set_new(by_hop, hop, json_object())) return NULL;

@@ -43,7 +43,7 @@ const char *az_site_text(struct az_site *site, const json_t *value, const char *
     az_report_at(site->faults, AZ_ERROR, label, "is secret, but an id is shown and stored everywhere");
   else if (!text && az_mark_of(value) != AZ_OUTPUT)
     az_report_at(site->faults, AZ_ERROR, label, "expected a string, got %s", az_phrase_of(value, false).text);
-  for (size_t i = 0; i < json_string_length(value); i++) {
+  for (size_t i = 0; text && i < json_string_length(value); i++) {
     if ((unsigned char)text[i] >= ' ' && text[i] != '\x7f') continue;
     az_report_at(site->faults, AZ_ERROR, label, "holds a control character");
     return NULL;

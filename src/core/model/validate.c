@@ -23,7 +23,7 @@ static struct subject part_of(struct subject whole, const json_t *part, const st
 static const char *expected_kind(const struct az_schema *schema) {
   switch (schema->kind) {
   case AZ_SCHEMA_BOOLEAN: return "a boolean";
-  case AZ_SCHEMA_INTEGER: return "an integer or other number";
+  case AZ_SCHEMA_INTEGER: return "a number (integer)";
   case AZ_SCHEMA_STRING:
   case AZ_SCHEMA_ENUM: return "a string";
   case AZ_SCHEMA_ARRAY: return "a list (array)";

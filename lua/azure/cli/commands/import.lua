@@ -6,7 +6,9 @@ local text = require "azure.render.text"
 local function save(path, program)
   local file, problem = io.open(path, "wb")
   local saved = file and file:write(program) and file:close()
-  console.check(saved, { kind = "io", message = problem or "cannot write " .. path })
+  if not saved then
+    console.fail { kind = "io", message = problem or "cannot write " .. path }
+  end
 end
 
 ---@type azure.cli.Command
