@@ -4,7 +4,7 @@ local text = require "azure.render.text"
 
 local INDENT = "      "
 local NAME_WIDTH = 28 -- one long name does not push every row's type to the right
-local TYPE_WIDTH = 72
+local TYPE_WIDTH, LEAST_TYPE_WIDTH = 72, 24
 
 local render = {}
 
@@ -28,19 +28,36 @@ local function place(id)
   return text.line(group and provider and group .. "/" .. name or name)
 end
 
-local function addHeading(lines, item, action, widths, style)
+-- What the rows of one plan share. The column of places is there for all of them or for none.
+local function layOut(groups, style)
+  local layout, widest = { style = style, widths = render.columns {}, places = {} }, 0
+  for _, group in ipairs(groups) do
+    render.columns(group.steps, layout.widths)
+    for _, item in ipairs(group.steps) do
+      layout.places[item] = item.id and place(item.id)
+      widest = math.max(widest, item.id and #layout.places[item] or 0)
+    end
+  end
+  local used = #"  + REPLACE  " + layout.widths.name + 2 + layout.widths.type + 2
+  layout.hasPlaces = not style.width or used + widest <= style.width
+  return layout
+end
+
+local function addHeading(lines, item, action, layout)
+  local style, where = layout.style, layout.places[item]
   local head = ("  %s %-7s  %s  "):format(
     action.sign,
     action.word,
-    text.pad(text.line(item.name), widths.name)
+    text.pad(text.line(item.name), layout.widths.name)
   )
-  local room = style.width and style.width - text.length(head)
-  local kind, where = text.line(item.type), item.id and place(item.id)
-  local tail = where and text.pad(kind, widths.type) .. "  " .. where
-  local fits = tail and (not room or text.length(tail) <= room)
-  lines[#lines + 1] = text.paint(style, action.color, head)
-    .. text.paint(style, "dim", fits and tail or text.fit(kind, room))
-  if item.id and (style.verbose or action.destructive and not fits) then
+  local tail = text.line(item.type)
+  if where and layout.hasPlaces then
+    tail = text.pad(tail, layout.widths.type) .. "  " .. where
+  elseif style.width then
+    tail = text.fit(tail, math.max(style.width - text.length(head), LEAST_TYPE_WIDTH))
+  end
+  lines[#lines + 1] = text.paint(style, action.color, head) .. text.paint(style, "dim", tail)
+  if where and (style.verbose or action.destructive and not layout.hasPlaces) then
     lines[#lines + 1] = INDENT .. text.paint(style, "dim", style.verbose and text.line(item.id) or where)
   end
 end
@@ -60,8 +77,9 @@ local function addChange(lines, change, style)
   end
 end
 
-local function addStep(lines, item, action, widths, style)
-  addHeading(lines, item, action, widths, style)
+local function addStep(lines, item, action, layout, listed)
+  local style = layout.style
+  addHeading(lines, item, action, layout)
   if item.op ~= "create" or item.import then
     for _, change in ipairs(item.changes) do
       addChange(lines, change, style)
@@ -71,7 +89,7 @@ local function addStep(lines, item, action, widths, style)
       lines[#lines + 1] = INDENT .. setting
     end
   end
-  for _, remark in ipairs(step.remarks(item)) do
+  for _, remark in ipairs(step.remarks(item, listed)) do
     lines[#lines + 1] = INDENT .. (action.destructive and text.paint(style, "red", remark) or remark)
   end
 end
@@ -81,13 +99,11 @@ end
 ---@param style azure.Style
 ---@return string # empty if there is none
 function render.steps(plan, style)
-  local lines, groups, widths = {}, step.groups(plan, style.verbose), nil
-  for _, group in ipairs(groups) do
-    widths = render.columns(group.steps, widths)
-  end
+  local lines, groups = {}, step.groups(plan, style.verbose)
+  local layout, listed = layOut(groups, style), step.deletions(plan)
   for _, group in ipairs(groups) do
     for _, item in ipairs(group.steps) do
-      addStep(lines, item, group.action, widths, style)
+      addStep(lines, item, group.action, layout, listed)
     end
   end
   return table.concat(lines, "\n")

@@ -23,6 +23,10 @@ describe("azlua", function()
     assert.matches("%-%-stack.*azlua up %-%-help", newProject():refusal("up", "--stak", "x"))
   end)
 
+  it("names the option whose value is refused", function()
+    assert.matches("^error: %-%-stack: ", newProject():refusal("output", "--stack", "../x"))
+  end)
+
   it("gives an error as JSON when asked for JSON", function()
     local result = newProject():run("preview", "absent.lua", "--json")
     assert.equal(1, result.status)

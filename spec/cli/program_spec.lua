@@ -36,7 +36,7 @@ describe("a program given to azlua", function()
   it("has a wrong argument reported with its line", function()
     local project =
       newProject 'local azure = require "azure"\nazure.resources.ResourceGroup("a", { locaton = "eastus" })'
-    assert.matches("infra.lua:2.*locaton.*location", project:refusal("preview", "--local"))
+    assert.matches("locaton.*location.*at +infra.lua:2", project:refusal("preview", "--local"))
   end)
 end)
 

@@ -43,9 +43,21 @@ describe("a plan as text", function()
       also deletes /x/subnets/a
 
 Plan for stack dev: 1 to create, 1 to update, 1 to replace, 1 to delete, 1 unchanged.
-This DELETES 3 resources from Azure.]],
+This DELETES 3 resources.]],
       render.plan(shown)
     )
+  end)
+
+  it("counts, rather than repeats, contents that have a step of their own", function()
+    local inner = step("delete", "inner")
+    local shown = render.plan(plan(inner, step("delete", "outer", { takes = { inner.id } })))
+    assert.matches("holds 1 of the other resources.*DELETES 2 resources", shown)
+    assert.not_matches("also deletes", shown)
+  end)
+
+  it("says how many unchanged resources may yet change", function()
+    local shown = render.plan(plan(step("update", "hub"), step("same", "spoke", { recheck = true })))
+    assert.matches("1 to update, 1 unchanged (1 to be compared again)", shown, 1, true)
   end)
 
   it("does not call forgetting a resource a deletion", function()
@@ -92,7 +104,7 @@ end)
 describe("a plan as Markdown", function()
   it("puts destructive steps first", function()
     local written = markdown(plan(step("create", "new"), step("delete", "old")))
-    assert.matches("DELETES 1 resource from.*| %*%*DELETE%*%* | `old` |.*| create | `new` |", written)
+    assert.matches("DELETES 1 resource.*| %*%*DELETE%*%* | `old` |.*| create | `new` |", written)
   end)
 
   it("keeps a value inside its cell and its code span", function()

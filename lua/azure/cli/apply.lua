@@ -7,12 +7,6 @@ local terminal = require "azure.cli.terminal"
 
 local apply = {}
 
----@param parser table
-function apply.describe(parser)
-  parser:flag("--force", "Delete a resource group even if it holds resources that are not this stack's.")
-  report.describe(parser)
-end
-
 -- Gives the error to end with, unless the user agrees.
 local function refusal(plan, args)
   if args.yes then
@@ -21,8 +15,8 @@ local function refusal(plan, args)
     local message = "there is no terminal to ask on, so nothing was changed"
     return { kind = "cancelled", message = message, hint = "Add --yes to apply the plan without being asked." }
   end
-  local where = args["local"] and "the emulator" or "Azure"
-  local question = ("Apply this to %s (%s)?"):format(where, step.totals(plan))
+  local what = terminal.isTerminal(io.stdout) and "this" or ("the plan (%s)"):format(step.totals(plan))
+  local question = ("Apply %s to %s?"):format(what, args["local"] and "the emulator" or "Azure")
   if not console.ask(question, step.danger(plan) ~= nil) then
     return { kind = "cancelled", message = "not confirmed, so nothing was changed" }
   end
@@ -53,7 +47,6 @@ end
 ---@param args table
 function apply.run(opened, method, options, args)
   local shown, refused
-  options.force = args.force
   options.confirm = function(plan)
     opened.progress:clear()
     showPlan(plan, args)

@@ -78,15 +78,14 @@ local function run(argv)
   end
 end
 
+---Run the command and exit. The state is closed on the way out, so that finalizers run.
 ---@param argv string[]
----@return integer # the exit code
 function cli.main(argv)
   local ok, result = pcall(run, argv)
-  if ok then
-    return result or 0
+  if not ok then
+    require("azure.cli.failure").report(result, argv)
   end
-  require("azure.cli.failure").report(result, argv)
-  return 1
+  os.exit(ok and (result or 0) or 1, true)
 end
 
 return cli

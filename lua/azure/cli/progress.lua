@@ -76,7 +76,8 @@ function Progress:event(event)
       { event = event, order = self.started, since = terminal.now(), due = FIRST_REMINDER }
     return
   end
-  self.running[keyOf(event)], self.finished = nil, self.finished + 1
+  local isHalf = event.op == "delete" and not self.kinds[keyOf(event)] -- of a replacement, which counts once
+  self.running[keyOf(event)], self.finished = nil, self.finished + (isHalf and 0 or 1)
   local action = self:action(event)
   local word, color = action.done, action.color
   if event.kind ~= "done" then
@@ -121,7 +122,7 @@ function Progress:block(now, rows)
   if self.total then
     status = ("%d of %d done, %d under way"):format(
       self.finished,
-      math.max(self.total, self.finished + #tasks),
+      math.max(self.total, self.finished),
       #tasks
     )
   end
@@ -144,7 +145,7 @@ function Progress:tick()
   local now, interrupted = terminal.now(), terminal.interrupted()
   if interrupted and not self.stopping then
     self.stopping, self.flushed = true, 0
-    local notice = "Stopping: nothing new is started, and the state is saved. Ctrl-C again exits at once."
+    local notice = "Stopping once the writes under way have ended. Ctrl-C again exits at once."
     self.pending[#self.pending + 1] = text.paint(self.style, "yellow", notice) .. "\n"
   end
   if now - self.flushed >= FRAME then

@@ -6,6 +6,8 @@ local newProgress = require "azure.cli.progress"
 local program = require "azure.cli.program"
 local terminal = require "azure.cli.terminal"
 
+local FLAGS = { name = "--stack:", project = "--project:", state = "--state:", location = "--location:" }
+
 ---Declare it `<close>`.
 ---@class azure.cli.Session
 ---@field stack azure.Stack
@@ -57,20 +59,38 @@ function session.describeFile(parser, unused)
   parser:argument("program", description):args("?")
 end
 
----Add the options that shape a plan.
+---Add the options that say how far a run may reach.
 ---@param parser table
-function session.describePlan(parser)
-  parser:flag("--no-refresh", "Trust the state instead of reading Azure.")
+function session.describeReach(parser)
   parser
-    :option("--target", "Only this resource and what it needs: a logical name or an id.")
+    :option("--target", "Limit the run to this resource: a logical name or an id.")
     :argname("<name>")
     :count("*")
+  parser:flag("--force", "Delete a resource group even if it holds resources that are not this stack's.")
+end
+
+---Add those, and the other options that shape the plan of a program.
+---@param parser table
+function session.describePlan(parser)
+  session.describeReach(parser)
+  parser:flag("--no-refresh", "Trust the state instead of reading Azure.")
 end
 
 ---@param args table
----@return azure.PreviewOptions
+---@return table
 function session.planOptions(args)
-  return { refresh = not args.no_refresh, target = args.target[1] and args.target }
+  return { refresh = not args.no_refresh, force = args.force, target = args.target[1] and args.target }
+end
+
+---As `azure.stack`, but a bad option is reported under the name that the command has for it.
+---@param options azure.StackOptions
+---@return azure.Stack
+function session.stack(options)
+  local ok, stack, err = pcall(azure.stack, options)
+  if not ok then
+    console.fail((tostring(stack):gsub("^(%l+):", FLAGS)))
+  end
+  return console.check(stack, err)
 end
 
 ---@param args table
@@ -94,7 +114,7 @@ function session.open(args, needs)
   }
   self.connection = needs.azure and args["local"] and connection.open(args) or nil
   options.client = self.connection and self.connection.client
-  self.stack = console.check(azure.stack(options))
+  self.stack = session.stack(options)
   return self
 end
 

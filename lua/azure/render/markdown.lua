@@ -18,21 +18,21 @@ local function cell(value)
   return (code(value):gsub("|", "\\|"))
 end
 
-local function details(item)
+local function details(item, listed)
   local lines = {}
   for _, change in ipairs(item.op ~= "create" and item.changes or {}) do
     local drift = change.drift and " (drift: changed in Azure)" or ""
     local before, after = cell(step.value(change.before)), cell(step.value(change.after))
     lines[#lines + 1] = ("%s: %s → %s%s"):format(cell(change.path), before, after, drift)
   end
-  for _, remark in ipairs(step.remarks(item)) do
+  for _, remark in ipairs(step.remarks(item, listed)) do
     lines[#lines + 1] = cell(remark)
   end
   return table.concat(lines, "<br>")
 end
 
 -- A comment is read from the top, so here the destructive steps come first.
-local function addTable(lines, groups)
+local function addTable(lines, groups, listed)
   lines[#lines + 1] = "\n| Step | Resource | Type | Changes |\n|---|---|---|---|"
   for index = #groups, 1, -1 do
     local action = groups[index].action
@@ -42,7 +42,7 @@ local function addTable(lines, groups)
         word,
         cell(item.name),
         cell(item.type),
-        details(item)
+        details(item, listed)
       )
     end
   end
@@ -55,7 +55,7 @@ return function(plan)
   local danger, groups = step.danger(plan), step.groups(plan)
   lines[#lines + 1] = danger and "\n> **" .. danger .. "**"
   if #groups > 0 then
-    addTable(lines, groups)
+    addTable(lines, groups, step.deletions(plan))
   end
   lines[#lines + 1] = #plan.warnings > 0 and "\n**Warnings**\n" or nil
   for _, warning in ipairs(plan.warnings) do

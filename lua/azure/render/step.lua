@@ -66,7 +66,7 @@ function step.groups(plan, all)
   local byKind, groups = {}, {}
   for _, item in ipairs(plan.steps) do
     local kind = step.kind(plan, item)
-    if all or kind ~= "same" or item.previousName or item.note or item.recheck then
+    if all or kind ~= "same" or item.previousName or item.note then
       byKind[kind] = byKind[kind] or {}
       table.insert(byKind[kind], item)
     end
@@ -125,10 +125,24 @@ function step.settings(body)
   return body and next(body) and flatten(body, "", {}) or {}
 end
 
+---The ids that have a delete step of their own.
+---@param plan azure.Plan
+---@return table<string, true>
+function step.deletions(plan)
+  local ids = {}
+  for _, item in ipairs(plan.steps) do
+    if item.op == "delete" and not item.retained then
+      ids[item.id] = true
+    end
+  end
+  return ids
+end
+
 ---Everything to be said about a step besides its changes.
 ---@param item azure.Step
+---@param listed table<string, true> # from `deletions`: these are counted, not named a second time
 ---@return string[]
-function step.remarks(item)
+function step.remarks(item, listed)
   local remarks = {}
   remarks[#remarks + 1] = item.reason and "reason: " .. item.reason
   remarks[#remarks + 1] = item.previousName and "was named " .. item.previousName
@@ -137,9 +151,13 @@ function step.remarks(item)
   remarks[#remarks + 1] = item.deleteFirst and "is deleted first, then created again" or nil
   remarks[#remarks + 1] = item.previousId and item.previousId ~= item.id and "replaces " .. item.previousId
     or nil
+  local counted = 0
   for _, id in ipairs(item.takes or NONE) do
-    remarks[#remarks + 1] = "also deletes " .. id
+    counted = counted + (listed[id] and 1 or 0)
+    remarks[#remarks + 1] = not listed[id] and "also deletes " .. id or nil
   end
+  remarks[#remarks + 1] = counted > 0 and ("holds %d of the other resources to be deleted"):format(counted)
+    or nil
   remarks[#remarks + 1] = item.recheck and "is compared again once what it depends on is written" or nil
   remarks[#remarks + 1] = item.note
   for index = 1, #remarks do
@@ -151,10 +169,15 @@ end
 ---@param plan azure.Plan
 ---@return string # "2 to create, 1 to delete, 4 unchanged", or the same in the past tense
 function step.totals(plan)
-  local parts, unchanged = {}, ""
+  local parts, unchanged, pending = {}, "", 0
   for _, group in ipairs(step.groups(plan, true)) do
     if group.kind == "same" then
-      unchanged = ("%d unchanged"):format(#group.steps)
+      for _, item in ipairs(group.steps) do
+        pending = pending + (item.recheck and 1 or 0)
+      end
+      unchanged = #group.steps
+        .. " unchanged"
+        .. (pending > 0 and (" (%d to be compared again)"):format(pending) or "")
     else
       local verb = plan.applied and group.action.done or "to " .. group.action.word:lower()
       parts[#parts + 1] = #group.steps .. " " .. verb
@@ -181,10 +204,7 @@ function step.danger(plan)
       end
     end
   end
-  return count > 0
-      and not plan.applied
-      and ("This DELETES %s from Azure."):format(text.count(count, "resource"))
-    or nil
+  return count > 0 and not plan.applied and ("This DELETES %s."):format(text.count(count, "resource")) or nil
 end
 
 return step

@@ -1,4 +1,5 @@
 local apply = require "azure.cli.apply"
+local report = require "azure.cli.report"
 local session = require "azure.cli.session"
 
 ---@type azure.cli.Command
@@ -8,12 +9,12 @@ return {
   describe = function(parser)
     session.describeFile(parser, true)
     session.describe(parser, { yes = true })
-    parser:option("--target", "Only this resource: a logical name or an id."):argname("<name>"):count("*")
-    apply.describe(parser)
+    session.describeReach(parser)
+    report.describe(parser)
   end,
 
   run = function(args)
     local opened <close> = session.open(args, { azure = true })
-    apply.run(opened, "destroy", { target = session.planOptions(args).target }, args)
+    apply.run(opened, "destroy", { force = args.force, target = args.target[1] and args.target }, args)
   end,
 }

@@ -7,7 +7,9 @@ local terminal = require "azure.cli.terminal"
 
 -- Of the words given, one that looks like a file is the program and another is an output's name.
 local function sortWords(args)
-  for _, word in ipairs(args.word) do
+  local words = args.name
+  args.name = nil
+  for _, word in ipairs(words) do
     local role = (word:find("%.lua$") or word:find("/", 1, true)) and "program" or "name"
     console.check(not args[role], "give at most one program file and one output's name")
     args[role] = word
@@ -38,7 +40,7 @@ return {
 
   describe = function(parser)
     parser
-      :argument("word", "An output to write alone, without quotes; the program, for --show-secrets.")
+      :argument("name", "An output to write alone, without quotes; the program, for --show-secrets.")
       :args("0-2")
       :argname { "<name>", "<program>" }
     session.describe(parser, { program = true })
@@ -49,7 +51,7 @@ return {
     sortWords(args)
     local opened <close> =
       session.open(args, { program = args.show_secrets, azure = args.show_secrets, stdout = true })
-    local outputs = console.check(opened.stack:outputs { showSecrets = args.show_secrets })
+    local outputs = opened:run("outputs", { showSecrets = args.show_secrets })
     if args.name then
       writeOne(outputs, args)
     elseif args.json then

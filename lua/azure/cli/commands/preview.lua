@@ -20,7 +20,7 @@ return {
     report.describe(parser)
     parser:flag("--markdown", "Write the plan as Markdown, for a pull request.")
     parser:flag("--detailed-exitcode", "Exit with 2 if there are changes.")
-    parser:flag("--allow-replace"):hidden(true)
+    parser:flag("--allow-replace"):hidden(true) -- changes no plan; taken so that up's options can be reused
   end,
 
   run = function(args)

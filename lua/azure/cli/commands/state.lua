@@ -16,11 +16,11 @@ end
 
 -- The stack that --to-stack, --to-project and the destination name; what they leave out stays as it is.
 local function openDestination(args)
-  return console.check(azure.stack {
+  return session.stack {
     name = args.to_stack or args.stack,
     project = args.to_project or args.project,
     state = connection.state { ["local"] = args["local"], state = args.to_state or args.state },
-  })
+  }
 end
 
 local function find(records, target)

@@ -1,4 +1,5 @@
 local apply = require "azure.cli.apply"
+local report = require "azure.cli.report"
 local session = require "azure.cli.session"
 
 ---@type azure.cli.Command
@@ -14,12 +15,12 @@ return {
     session.describe(parser, { program = true, yes = true })
     session.describePlan(parser)
     parser:flag("--allow-replace", "Allow deleting a resource in order to create it again.")
-    apply.describe(parser)
+    report.describe(parser)
   end,
 
   run = function(args)
     local opened <close> = session.open(args, { program = true, azure = true })
-    local options = session.planOptions(args) --[[@as azure.UpOptions]]
+    local options = session.planOptions(args)
     options.allowReplace = args.allow_replace
     apply.run(opened, "up", options, args)
   end,
