@@ -42,6 +42,7 @@ local function copyOf(options, what)
   return copy
 end
 
+---@return any
 local function control(self, command, argument)
   local text, kind, message = server.control(privateOf(self).handle, command, core.encode(argument or {}))
   if not text then

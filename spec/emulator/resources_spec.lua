@@ -124,6 +124,14 @@ describe("an emulated resource", function()
     assert.equal(identity.properties.principalId, made.userAssignedIdentities[identity.id].principalId)
   end)
 
+  it("gains what Azure assigns although the published type calls it writable", function()
+    local world <close> = start()
+    local address = world:put(world:id "Microsoft.Network/publicIPAddresses/ip", HERE).properties
+    local cluster = world:put(world:id "Microsoft.ContainerService/managedClusters/aks", HERE).properties
+    assert.matches("^203%.0%.113%.%d+$", address.ipAddress)
+    assert.matches(GUID, cluster.identityProfile.kubeletidentity.objectId)
+  end)
+
   it("withholds its secrets from every answer", function()
     local world <close> = start()
     local cluster = world:id "Microsoft.AzureStackHCI/clusters/c"

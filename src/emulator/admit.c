@@ -4,10 +4,7 @@
 #include "core/model/answer.h"
 #include "core/model/declaration.h"
 #include "core/support/value.h"
-#include <stdio.h>
 #include <string.h>
-
-enum { MAX_FIELD_SIZE = 128 };
 
 /* RFC 7396, but keys ignore case. */
 static bool merge(json_t *target, const json_t *patch) {
@@ -140,10 +137,8 @@ static const json_t *counterpart(const json_t *before, const json_t *item, size_
 
 static bool changes_at(const json_t *given, const json_t *before, const char *path) {
   if (!*path) return contradicts(given, before);
-  char name[MAX_FIELD_SIZE];
-  size_t size = strcspn(path, ".");
-  const char *rest = path + size + (path[size] == '.');
-  snprintf(name, sizeof name, "%.*s", (int)size, path);
+  char name[EMU_MAX_FIELD_BYTES];
+  const char *rest = emu_path_step(path, name);
   if (strcmp(name, "*")) return changes_at(az_json_member(given, name), az_json_member(before, name), rest);
   AZ_EACH_MEMBER (given, key, value)
     if (changes_at(value, az_json_member(before, key), rest)) return true;

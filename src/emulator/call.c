@@ -71,6 +71,10 @@ double emu_number(const json_t *object, const char *name) {
 
 bool emu_flag(const json_t *object, const char *name) { return json_is_true(json_object_get(object, name)); }
 
+char *emu_prefix(const char *text, size_t size) { return strndup(text, size); }
+
+char *emu_path_above(const char *path) { return emu_prefix(path, (size_t)(az_id_name(path) - 1 - path)); }
+
 bool emu_ends(const char *text, const char *suffix) {
   size_t size = strlen(text), suffix_size = strlen(suffix);
   return size >= suffix_size && az_text_same(text + size - suffix_size, suffix);

@@ -53,14 +53,15 @@ static bool store_member(struct emu *emu, const struct az_type *parent, const st
   return emu_members_store(emu, type, id, body, true, err) && emu_store_put(&emu->store, id, body, NULL, err);
 }
 
-static void remove_omitted(struct emu *emu, const struct collection *collection, const json_t *kept,
-                           char *scratch, size_t scratch_size) {
+/* The keys of `kept` are names in lower case. */
+static void remove_omitted(struct emu *emu, const struct collection *collection, const json_t *kept) {
   const char *after = collection->prefix;
   for (struct emu_record *record; (record = emu_store_next(&emu->store, collection->prefix, after));) {
     const char *name = az_id_name(record->id);
+    char folded[EMU_MAX_NAME_BYTES];
     size_t size = 0;
-    for (; name[size] && size < scratch_size; size++) scratch[size] = az_char_lower(name[size]);
-    if (is_direct(collection, record) && !json_object_getn(kept, scratch, size))
+    for (; name[size] && size < sizeof folded; size++) folded[size] = az_char_lower(name[size]);
+    if (is_direct(collection, record) && !json_object_getn(kept, folded, size))
       emu_store_remove(&emu->store, record->id);
     else
       after = record->id;
@@ -85,8 +86,7 @@ static bool store_collection(struct emu *emu, const struct az_type *type, const 
     if (!folded || !id || json_object_set_new(kept, folded, json_true())) return az_fail_memory(err);
     if (!store_member(emu, type, collection, id, member, as_is, err)) return false;
   }
-  char scratch[EMU_MAX_NAME_BYTES];
-  remove_omitted(emu, collection, kept, scratch, sizeof scratch);
+  remove_omitted(emu, collection, kept);
   return az_json_put(body, collection->path, json_incref(nameless)) || az_fail_memory(err);
 }
 

@@ -2,7 +2,6 @@
 
 #include "core/model/answer.h"
 #include "core/support/value.h"
-#include <stdio.h>
 #include <string.h>
 
 static bool is_concealed(const json_t *value, const struct az_property *property) {
@@ -27,16 +26,15 @@ static json_t *copy_shown(const json_t *value, const struct az_schema *schema) {
 }
 
 static void remove_at(json_t *value, const char *path) {
-  char name[128];
-  size_t size = strcspn(path, ".");
-  snprintf(name, sizeof name, "%.*s", (int)size, path);
+  char name[EMU_MAX_FIELD_BYTES];
+  const char *rest = emu_path_step(path, name);
   if (strcmp(name, "*")) {
     const char *key = az_json_key(value, name);
-    if (key && path[size]) remove_at(json_object_get(value, key), path + size + 1);
-    if (key && !path[size]) json_object_del(value, key);
-  } else if (path[size]) {
-    AZ_EACH_ITEM (value, item) remove_at(item, path + size + 1);
-    AZ_EACH_MEMBER (value, key, member) remove_at(member, path + size + 1);
+    if (key && *rest) remove_at(json_object_get(value, key), rest);
+    if (key && !*rest) json_object_del(value, key);
+  } else if (*rest) {
+    AZ_EACH_ITEM (value, item) remove_at(item, rest);
+    AZ_EACH_MEMBER (value, key, member) remove_at(member, rest);
   } else {
     json_array_clear(value);
     json_object_clear(value);

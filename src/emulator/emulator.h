@@ -73,6 +73,9 @@ json_t *emu_copy(const json_t *value);
 /* A member as a number; 0 if it is absent. */
 double emu_number(const json_t *object, const char *name);
 bool emu_flag(const json_t *object, const char *name);
+/* These two give a malloc'ed string, or NULL: the first `size` bytes, and a path less its last segment. */
+char *emu_prefix(const char *text, size_t size);
+char *emu_path_above(const char *path);
 /* Whether `text` ends with `suffix`, ignoring case. */
 bool emu_ends(const char *text, const char *suffix);
 /* Appends `text` escaped for a URL; with `is_path` its slashes stay. */

@@ -22,6 +22,8 @@ static const char *const ASSIGNED[][2] = {
     {"Microsoft.KeyVault/vaults", "properties.vaultUri"},
     {"Microsoft.Network/publicIPAddresses", "properties.ipAddress"},
     {"Microsoft.ContainerService/managedClusters", "properties.nodeResourceGroup"},
+    {"Microsoft.ContainerService/managedClusters", "properties.identityProfile.kubeletidentity.clientId"},
+    {"Microsoft.ContainerService/managedClusters", "properties.identityProfile.kubeletidentity.objectId"},
 };
 
 static json_t *make(const struct filler *filler, const struct az_schema *schema, struct place place);

@@ -17,7 +17,7 @@ struct parsed {
 };
 
 json_t *emu_unescape(const char *text, size_t size, bool in_form, struct az_error *err) {
-  AZ_AUTO_TEXT *copy = strndup(text, size);
+  AZ_AUTO_TEXT *copy = emu_prefix(text, size);
   if (!copy) return emu_made(NULL, err);
   for (char *c = copy; in_form && *c; c++)
     if (*c == '+') *c = ' ';

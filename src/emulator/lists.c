@@ -111,7 +111,7 @@ static bool add_built_in(struct emu *emu, struct emu_call *call, struct az_error
 bool emu_list(struct emu *emu, struct emu_call *call, const char *member, struct az_error *err) {
   size_t size = az_id_container_size(member, strlen(member));
   bool any_depth = size && size == az_id_subscription_size(member);
-  AZ_AUTO_TEXT *container = any_depth ? strndup(member, size) : strdup(call->path);
+  AZ_AUTO_TEXT *container = emu_prefix(member, any_depth ? size : strlen(call->path));
   if (!container) return az_fail_memory(err);
   return emu_require(emu, member, size, err) &&
          answer_page(emu, call, &(struct listing){container, call->type, any_depth}, err) &&
@@ -119,7 +119,7 @@ bool emu_list(struct emu *emu, struct emu_call *call, const char *member, struct
 }
 
 bool emu_list_resources(struct emu *emu, struct emu_call *call, struct az_error *err) {
-  AZ_AUTO_TEXT *container = strndup(call->path, (size_t)(az_id_name(call->path) - 1 - call->path));
+  AZ_AUTO_TEXT *container = emu_path_above(call->path);
   if (!container) return az_fail_memory(err);
   return emu_require(emu, container, strlen(container), err) &&
          answer_page(emu, call, &(struct listing){.container = container}, err);

@@ -139,9 +139,8 @@ static bool answer_outcome(struct emu *emu, struct emu_call *call, const char *m
   call->status = status;
   if (is_write(method)) return emu_answer_resource(emu, call, status, err);
   if (!az_text_same(method, "POST")) return true;
-  const char *name = az_id_name(call->path);
-  AZ_AUTO_TEXT *id = strndup(call->path, (size_t)(name - 1 - call->path));
-  return id ? emu_answer_action(call, id, name, err) : az_fail_memory(err);
+  AZ_AUTO_TEXT *id = emu_path_above(call->path);
+  return id ? emu_answer_action(call, id, az_id_name(call->path), err) : az_fail_memory(err);
 }
 
 static json_t *error_of(const struct emu_call *call, const struct emu_operation *operation) {
@@ -212,8 +211,7 @@ static json_t *final_error(struct emu *emu, const json_t *ticket, struct az_erro
 static bool answer_result(struct emu *emu, struct emu_call *call, const json_t *ticket,
                           struct az_error *err) {
   const char *method = az_json_text(ticket, "method"), *path = az_json_text(ticket, "path");
-  AZ_AUTO_TEXT *id =
-      strndup(path, az_text_same(method, "POST") ? (size_t)(az_id_name(path) - 1 - path) : strlen(path));
+  AZ_AUTO_TEXT *id = az_text_same(method, "POST") ? emu_path_above(path) : emu_prefix(path, strlen(path));
   if (!id) return az_fail_memory(err);
   if (!az_id_valid(id)) return emu_refuse_missing(id, err);
   call->path = path;

@@ -17,6 +17,9 @@ bool emu_version_check(const char *version, struct az_error *err);
 /* The property of an object or of its variant, given its `value` (which may be NULL); or NULL. */
 const struct az_property *emu_schema_member(const struct az_schema *schema, const json_t *value,
                                             const char *name);
+enum { EMU_MAX_FIELD_BYTES = 128 };
+/* Copies the first name of a dotted path, and gives the rest of the path. */
+const char *emu_path_step(const char *path, char name[EMU_MAX_FIELD_BYTES]);
 /* The property at a dotted path of `body`, or NULL. */
 const struct az_property *emu_schema_at(const struct az_type *type, const json_t *body, const char *path);
 /* Whether a resource of this type and name exists as soon as its parent does. */

@@ -33,7 +33,7 @@ static bool exists_by_itself(const struct az_type *type, const char *id) {
 bool emu_require(struct emu *emu, const char *id, size_t size, struct az_error *err) {
   if (size <= az_id_subscription_size(id) || emu_tree_find(&emu->store.records, id, size)) return true;
   if (!emu_require(emu, id, az_id_container_size(id, size), err)) return false;
-  AZ_AUTO_TEXT *wanted = strndup(id, size);
+  AZ_AUTO_TEXT *wanted = emu_prefix(id, size);
   if (!wanted) return az_fail_memory(err);
   const struct az_type *type = emu_type_of(emu, wanted, err);
   if (!type) return false;

@@ -28,7 +28,7 @@ static bool route_resource(struct emu *emu, struct emu_call *call, struct az_err
 static bool route_action(struct emu *emu, struct emu_call *call, struct az_error *err) {
   if (az_text_same(call->path, "/providers/Microsoft.ResourceGraph/resources"))
     return emu_graph_query(emu, call, err);
-  AZ_AUTO_TEXT *id = strndup(call->path, (size_t)(az_id_name(call->path) - 1 - call->path));
+  AZ_AUTO_TEXT *id = emu_path_above(call->path);
   if (!id) return az_fail_memory(err);
   if (!az_id_valid(id)) return refuse_path(call, err);
   return find_type(emu, call, id, err) && emu_act(emu, call, id, err);

@@ -140,7 +140,7 @@ bool emu_signin_serves(const char *path) {
 
 bool emu_signin(struct emu *emu, struct emu_call *call, const char *form, struct az_error *err) {
   if (emu_ends(call->path, "/endpoints")) return emu_answer(call, 200, describe_cloud(call->origin), err);
-  AZ_AUTO_TEXT *tenant = strndup(call->path + 1, strcspn(call->path + 1, "/"));
+  AZ_AUTO_TEXT *tenant = emu_prefix(call->path + 1, strcspn(call->path + 1, "/"));
   if (!tenant) return az_fail_memory(err);
   if (emu_ends(call->path, "/token")) return grant_token(emu, call, tenant, form, err);
   return emu_answer(call, 200, describe_authority(call->origin, tenant), err);

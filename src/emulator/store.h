@@ -37,9 +37,12 @@ struct emu_store {
 struct emu_record *emu_store_find(const struct emu_store *store, const char *id);
 /* The record after `after` that lies within `container` ("" for all), or NULL. */
 struct emu_record *emu_store_next(const struct emu_store *store, const char *container, const char *after);
+// NOLINTBEGIN(bugprone-macro-parentheses): `record` is a name to declare
 #define EMU_EACH_RECORD(store, container, record)                                                            \
   for (struct emu_record *record = emu_store_next(store, container, container); (record);                    \
        (record) = emu_store_next(store, container, (record)->id))
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Creates or overwrites; the notes stay. `whole` may be NULL. */
 struct emu_record *emu_store_put(struct emu_store *store, const char *id, const json_t *shown,

@@ -65,16 +65,20 @@ const struct az_property *emu_schema_member(const struct az_schema *schema, cons
   return own ? own : az_schema_property(schema, name);
 }
 
+const char *emu_path_step(const char *path, char name[EMU_MAX_FIELD_BYTES]) {
+  size_t size = strcspn(path, ".");
+  snprintf(name, EMU_MAX_FIELD_BYTES, "%.*s", (int)size, path);
+  return path + size + (path[size] == '.');
+}
+
 const struct az_property *emu_schema_at(const struct az_type *type, const json_t *body, const char *path) {
   for (const struct az_schema *schema = type->body;;) {
-    char name[128];
-    size_t size = strcspn(path, ".");
-    snprintf(name, sizeof name, "%.*s", (int)size, path);
+    char name[EMU_MAX_FIELD_BYTES];
+    path = emu_path_step(path, name);
     const struct az_property *property = emu_schema_member(schema, body, name);
-    if (!property || !path[size]) return property;
+    if (!property || !*path) return property;
     schema = property->schema;
     body = az_json_member(body, name);
-    path += size + 1;
   }
 }
 

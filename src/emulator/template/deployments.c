@@ -54,7 +54,7 @@ static json_t *injected_failure(const json_t *fault, struct az_error *err) {
 
 json_t *emu_template_results(struct emu_run *run, const char *id, const json_t *admitted,
                              struct az_error *err) {
-  AZ_AUTO_TEXT *own_scope = strndup(id, az_id_container_size(id, strlen(id)));
+  AZ_AUTO_TEXT *own_scope = emu_prefix(id, az_id_container_size(id, strlen(id)));
   if (!own_scope) return emu_made(NULL, err);
   const char *scope = az_json_text(admitted, "properties.deploymentScope");
   if (!scope) scope = own_scope;

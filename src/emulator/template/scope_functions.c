@@ -36,7 +36,7 @@ static json_t *call_container(const struct emu_invocation *in) {
   const char *scope = in->frame->scope;
   size_t size = emu_calls(in, "subscription") ? az_id_subscription_size(scope) : az_id_group_size(scope);
   if (!size) return refuse_scope(in);
-  AZ_AUTO_TEXT *id = strndup(scope, size);
+  AZ_AUTO_TEXT *id = emu_prefix(scope, size);
   struct emu_run *run = in->frame->run;
   json_t *container = id ? emu_run_request(run, "GET", id, GROUP_VERSION, NULL, in->err) : NULL;
   if (id && !container && run->dry && in->err->status == 404)
