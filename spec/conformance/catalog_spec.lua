@@ -26,7 +26,7 @@ local function measure(label, env)
     print(("  %4d %s"):format(#faults, kind))
   end
   assert.is_true(result.passed >= 0.9 * result.examples)
-  assert.is_true(#result.badSnippets <= 0.005 * result.snippets, result.badSnippets[1])
+  assert.is_nil(result.badSnippets[1])
   return result
 end
 
@@ -35,7 +35,10 @@ describe("the bundled data", function()
     need(TOOLS .. "/bicep")
     need(TOOLS .. "/node_modules/@pulumi/azure-native")
     local output = shell.scratch()
-    shell.check { "make", "catalog", "classes", "DATA=" .. output, "TOOLS=" .. TOOLS }
+    shell.check(
+      { "make", "catalog", "classes", "DATA=" .. output, "TOOLS=" .. TOOLS },
+      { env = { BUILD = false } }
+    )
     for _, name in ipairs { "catalog.bin", "classes.txt", "unmatched.json" } do
       assert.is_true(shell.read("data/" .. name) == shell.read(output .. "/" .. name), name .. " differs")
     end

@@ -147,8 +147,8 @@ end
 ---@return integer types
 ---@return integer versions
 function Section:finish()
-  ---@type string[]
-  local lines = table.move(self.lines, 1, #self.lines, 2, { "" })
+  local lines = { "" }
+  table.move(self.lines, 1, #self.lines, 2, lines)
   local index, version_count = {}, 0
   for _, entry in sorted(self.types) do
     local versions = {}

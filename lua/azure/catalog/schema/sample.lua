@@ -65,7 +65,8 @@ end
 local function readGroup(pattern, at, wanted)
   local text, first = "", nil
   while at <= #pattern and pattern:sub(at, at) ~= ")" do
-    local character, atom = pattern:sub(at, at), nil
+    local character = pattern:sub(at, at)
+    local atom
     local sink = first and { more = 0 } or wanted
     local wantedBefore = sink.more
     if character == "(" then
