@@ -4,30 +4,60 @@ local core = require "azure.core"
 core.setFolder(debug.getinfo(1, "S").source:match "^(@.*)init%.lua$" or "@azure/")
 
 ---@class azure
-local azure = {
-  _VERSION = "lua-azure 0.1.0",
-  all = core.all,
-  array = core.array,
-  client = core.client,
-  format = core.format,
-  inspect = core.inspect,
-  invoke = core.invoke,
-  json = { encode = core.encode, decode = core.decode },
-  null = core.null,
-  object = core.object,
-  secret = core.secret,
-  stack = core.stack,
-  type = core.type,
-  waitAll = core.waitAll,
-  withheld = core.withheld,
+local azure = { _VERSION = "lua-azure 0.1.0" }
+
+---@type fun(options?: azure.StackOptions): azure.Stack
+azure.stack = core.stack
+---@type fun(options?: azure.ClientOptions): azure.Client?, azure.Error?
+azure.client = core.client
+---@type fun(operations: azure.Operation[]): any[]?, azure.Error?
+azure.waitAll = core.waitAll
+---A constructor for "Namespace/type" or "Namespace/type@version".
+---@type fun(name: string): any
+azure.type = core.type
+---@type fun(resource: azure.Resource): azure.Inspection
+azure.inspect = core.inspect
+
+---One Output for a table of values and Outputs.
+---@type fun(values: table): azure.Output
+azure.all = core.all
+---@type fun(format: string, ...: any): azure.Output
+azure.format = core.format
+---The answer to one of the resource's actions.
+---@type fun(resource: azure.Resource, action: string, body?: table): azure.Output
+azure.invoke = core.invoke
+---@type fun(value: any): azure.Secret
+azure.secret = core.secret
+---Stands for a secret that Azure has and the program does not. It is never sent.
+---@type fun(): azure.Secret
+azure.withheld = core.withheld
+
+---@type lightuserdata
+azure.null = core.null
+---@type fun(items?: table): table
+azure.array = core.array
+---@type fun(members?: table): table
+azure.object = core.object
+azure.json = {
+  ---@type fun(value: any, options?: { indent?: integer }): string
+  encode = core.encode,
+  ---@type fun(text: string): any
+  decode = core.decode,
 }
 
--- Loaded at first use, so that a script pays only for what it touches.
-local LAZY = { emulator = "azure.emulator", template = "azure.template" }
+---An ARM template for a deployment stack: a Lua program with its config, or a template or parameter file.
+---@param source string|fun(config: table): table?
+---@param config? table
+---@return table
+function azure.template(source, config)
+  return (require("azure.template").make(source, config))
+end
 
+-- The emulator and Azure's modules are loaded at first use, so that a script pays only for what it touches.
 return setmetatable(azure, {
   __index = function(_, name)
-    local member = LAZY[name] and require(LAZY[name]) or require("azure.classes").module(name, azure)
+    local member = name == "emulator" and require "azure.emulator"
+      or require("azure.classes").module(name, azure)
     azure[name] = member
     return member
   end,

@@ -1,5 +1,5 @@
 /* How a run reaches the user's functions: apply, onEvent, interrupt and policies. */
-#include "bind/output.h"
+#include "bind/declared.h"
 #include "bind/session.h"
 
 struct visit {
@@ -14,6 +14,19 @@ static json_t *call(void *context, json_int_t function, const json_t *input, str
   json_t *result = bind_call_function(session->host, function, input, err);
   session->host->session = outer;
   return result;
+}
+
+const struct az_resource *bind_find_resource(struct bind_host *host, json_int_t handle) {
+  lua_State *L = host->active;
+  if (!lua_checkstack(L, 4)) return NULL;
+  bind_push_handle(L, handle);
+  const struct resource_box *box = lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  return box ? &box->resource : NULL;
+}
+
+static const struct az_resource *find(void *context, json_int_t handle) {
+  return bind_find_resource(((struct bind_session *)context)->host, handle);
 }
 
 static int event_protected(lua_State *L) {
@@ -67,9 +80,9 @@ static bool review(void *context, const json_t *step, struct az_error *err) {
   return err->kind == AZ_MEMORY ? false : az_fail(err, AZ_POLICY, "refused by a policy: %s", err->message);
 }
 
-struct az_hooks bind_session_hooks(lua_State *L, struct bind_session *session) {
+struct az_hooks bind_session_hooks(lua_State *L, struct bind_session *session, bool finds_others) {
   int top = lua_gettop(L);
-  struct az_hooks hooks = {.context = session, .call = call};
+  struct az_hooks hooks = {.context = session, .call = call, .find = finds_others ? find : NULL};
   if (bind_session_option(L, session, "onEvent") != LUA_TNIL) hooks.event = event;
   if (bind_session_option(L, session, "policies") != LUA_TNIL) hooks.review = review;
   bind_session_push(L, session, SESSION_CALL);

@@ -8,13 +8,8 @@
 #include "core/support/value.h"
 #include <string.h>
 
-static const struct az_resource *find(void *context, json_int_t handle) {
-  lua_State *L = ((struct bind_host *)context)->active;
-  if (!lua_checkstack(L, 4)) return NULL;
-  bind_push_handle(L, handle);
-  const struct resource_box *box = lua_touserdata(L, -1);
-  lua_pop(L, 1);
-  return box ? &box->resource : NULL;
+static const struct az_resource *find(void *host, json_int_t handle) {
+  return bind_find_resource(host, handle);
 }
 
 static json_t *call(void *host, json_int_t function, const json_t *input, struct az_error *err) {
@@ -104,7 +99,7 @@ void bind_resource_creation(lua_State *L, int index, const char *subscription, s
         "%s uses an Output that only a stack can work out; outside one, only the id, name and location of "
         "another resource are known",
         resource->name);
-  if (strstr(out->id, BIND_NO_SUBSCRIPTION))
+  if (strstr(out->id, AZ_NO_SUBSCRIPTION))
     bind_raise(L, "%s: the client has no subscription; give it subscriptionId, or set ARM_SUBSCRIPTION_ID",
                resource->name);
   if (!json_is_true(json_object_get(description, "lacksLocation")) || !az_id_group_size(out->id)) return;

@@ -29,6 +29,10 @@ static void set_value(lua_State *L, struct output_box *box, struct bind_value me
   if (!value) bind_raise(L, "out of memory");
 }
 
+void bind_push_output(lua_State *L, const json_t *value, int kept) {
+  set_value(L, new_output(L, kept), (struct bind_value){0}, az_json_share(value));
+}
+
 static struct output_box *check_output(lua_State *L, int index) {
   struct output_box *box = luaL_checkudata(L, index, BIND_OUTPUT_TYPE);
   if (!box->base.value) bind_raise(L, "this Output has been collected");

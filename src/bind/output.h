@@ -21,6 +21,8 @@ struct bind_value *bind_test_value(lua_State *L, int index);
 json_t *bind_to_value(lua_State *L, int index, const char *what, enum bind_conversion conversion,
                       struct bind_value *out_measure);
 
+/* Pushes an Output of `value`, whose resources and functions the Lua value at `kept` keeps alive. */
+void bind_push_output(lua_State *L, const json_t *value, int kept);
 /* Pushes the Output at `key` (an index on the stack) of the resource at `index`. */
 void bind_push_property(lua_State *L, int index, const struct az_type *type, json_int_t handle, int key);
 /* Runs the function of the Output with this handle, as the hook `call` of a run does. */

@@ -65,7 +65,7 @@ static struct resource_box *begin(lua_State *L, const struct az_class *class,
 
 static int complete(lua_State *L, struct resource_box *box, struct bind_session *session) {
   box->resource.handle = bind_new_handle(L, BOX);
-  box->base.value = az_output_new(AZ_REFER, box->resource.handle, json_pack("[s]", "id"));
+  box->base.value = az_output_of_id(box->resource.handle);
   if (!box->base.value) bind_raise(L, "out of memory");
   if (session)
     bind_session_add(L, session, BOX);
@@ -73,6 +73,17 @@ static int complete(lua_State *L, struct resource_box *box, struct bind_session 
     AZ_EACH_ITEM (box->resource.warnings, warning) lua_warning(L, json_string_value(warning), 0);
   lua_pushvalue(L, BOX);
   return 1;
+}
+
+/* What azure.template has made brings parameters along, and depends on the scope that it is deployed at. */
+static void expand_template(lua_State *L, const struct az_class *class) {
+  bind_push_library(L, "azure.template", "expand");
+  lua_pushvalue(L, ARGUMENTS);
+  lua_pushvalue(L, OPTIONS);
+  lua_pushstring(L, az_json_text(class->descriptor, "scope"));
+  lua_call(L, 3, 2);
+  lua_replace(L, OPTIONS);
+  lua_replace(L, ARGUMENTS);
 }
 
 /* No Lua call is made while the findings are held. */
@@ -96,6 +107,7 @@ int bind_resource_declare(lua_State *L, const struct az_class *class) {
     bind_raise(L, "%s \"%s\": expected a table of arguments, got %s", class->name, name,
                bind_type_name(L, ARGUMENTS));
   struct resource_box *box = begin(L, class, session, false);
+  if (json_object_get(box->resource.declaration.type->rules, "carriesTemplate")) expand_template(L, class);
   const json_t *placing = bind_read_other_options(L, BOX, OPTIONS);
   lua_toclose(L, -1);
   if (lua_isnil(L, ARGUMENTS)) {

@@ -122,7 +122,8 @@ static void read_dependencies(lua_State *L, int box, int options) {
   if (bind_option(L, options, "dependsOn", LUA_TNONE)) {
     json_t *list = as_list(L, bind_resource_value(L, box, -1, "dependsOn"));
     AZ_EACH_ITEM (list, item)
-      if (az_mark_of(item) != AZ_OUTPUT && !json_is_array(item) && !az_id_valid(json_string_value(item)))
+      if (az_mark_of(item) != AZ_OUTPUT && az_mark_of(item) != AZ_EMPTY && !json_is_array(item) &&
+          !az_id_valid(json_string_value(item)))
         bind_raise(L, "dependsOn[%d]: expected a resource or an ARM id", (int)item_index + 1);
     resource_at(L, box)->depends_on = json_incref(list);
   }

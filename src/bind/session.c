@@ -15,7 +15,7 @@ const char *bind_default_subscription(void) {
     const char *value = getenv(variables[i]);
     if (value && *value) return value;
   }
-  return BIND_NO_SUBSCRIPTION;
+  return AZ_NO_SUBSCRIPTION;
 }
 
 int bind_session_push(lua_State *L, const struct bind_session *session, int which) {
@@ -83,7 +83,7 @@ static bool is_url(const char *state) {
 /* The stack's client, made from the environment at first need. If there is none, pushes nil and the error. */
 static bool find_client(lua_State *L, struct bind_session *session, int options, enum bind_client_need need) {
   bool given = lua_getfield(L, options, "client") != LUA_TNIL;
-  if (!given && need != BIND_CLIENT_UNUSED) {
+  if (!given && need >= BIND_CLIENT_WELCOME) {
     lua_pop(L, 1);
     lua_pushcfunction(L, bind_client_new);
     lua_call(L, 0, 2);
@@ -125,15 +125,18 @@ static bool choose_subscription(lua_State *L, struct bind_session *session, int 
         "a stack needs a subscription: give the client subscriptionId, or set ARM_SUBSCRIPTION_ID");
   if (!az_state_claim(&session->state, subscription, err)) return false;
   if (!subscription) subscription = json_string_value(session->state.subscription);
+  if (opening.within) subscription = opening.within->settings.subscription;
   session->settings.subscription =
       lua_pushstring(L, subscription ? subscription : bind_default_subscription());
   lua_setiuservalue(L, box, SESSION_SUBSCRIPTION);
   return true;
 }
 
-static bool start_run(lua_State *L, struct bind_session *session, int options, struct az_error *err) {
-  session->settings.hooks = bind_session_hooks(L, session);
-  if (!(session->run = az_run_new(&session->settings, &session->state, err))) return false;
+static bool start_run(lua_State *L, struct bind_session *session, int options, struct bind_session *within,
+                      struct az_error *err) {
+  session->settings.hooks = bind_session_hooks(L, session, within != NULL);
+  if (!(session->run = az_run_new(&session->settings, within ? &within->state : &session->state, err)))
+    return false;
   lua_getfield(L, options, "clients");
   for (lua_Integer i = 1;
        session->settings.client && lua_istable(L, -1) && i <= (lua_Integer)lua_rawlen(L, -1); i++) {
@@ -161,6 +164,14 @@ static struct bind_session *push_session(lua_State *L, int stack, int options) {
   return session;
 }
 
+static void inherit_options(lua_State *L, const struct bind_session *outer, int options) {
+  static const char *const names[] = {"project", "name", "location", "tags", "validate", "transforms", NULL};
+  for (size_t i = 0; names[i]; i++) {
+    bind_session_option(L, outer, names[i]);
+    lua_setfield(L, options, names[i]);
+  }
+}
+
 static void read_settings(lua_State *L, struct bind_session *session, int options) {
   struct az_run_settings *settings = &session->settings;
   settings->catalog = bind_catalog(L);
@@ -176,14 +187,16 @@ struct bind_session *bind_session_new(lua_State *L, int stack, int options, stru
   struct bind_session *session = push_session(L, stack, options);
   int box = lua_gettop(L), own = box + 1;
   lua_getiuservalue(L, box, SESSION_STACK);
+  if (opening.within) inherit_options(L, opening.within, own);
   read_settings(L, session, own);
-  bool for_store = opening.client == BIND_CLIENT_UNUSED && !opening.stateless &&
+  bool for_store = opening.client < BIND_CLIENT_WELCOME && !opening.stateless &&
                    is_url(bind_text_option(L, own, "state", NULL));
   if (!find_client(L, session, own, for_store ? BIND_CLIENT_WELCOME : opening.client)) return NULL;
   struct az_error err;
   bool ok = (opening.stateless ? az_state_blank(&session->state, &err)
                                : open_state(L, session, own, opening, &err)) &&
-            choose_subscription(L, session, box, opening, &err) && start_run(L, session, own, &err);
+            choose_subscription(L, session, box, opening, &err) &&
+            start_run(L, session, own, opening.within, &err);
   lua_settop(L, box);
   if (ok) return session;
   bind_failure(L, &err, NULL);

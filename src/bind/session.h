@@ -6,8 +6,6 @@
 #include "bind/bind.h"
 #include "core/engine/run.h"
 
-#define BIND_NO_SUBSCRIPTION "{subscriptionId}"
-
 enum {
   SESSION_STACK = 1, /* the stack's options */
   SESSION_CALL,      /* the method's options */
@@ -28,13 +26,14 @@ struct bind_session {
   bool declaring;     /* the program is running, and not one of its functions */
 };
 
-enum bind_client_need { BIND_CLIENT_UNUSED, BIND_CLIENT_WELCOME, BIND_CLIENT_NEEDED };
+enum bind_client_need { BIND_CLIENT_UNUSED, BIND_CLIENT_IF_GIVEN, BIND_CLIENT_WELCOME, BIND_CLIENT_NEEDED };
 
 struct bind_opening {
   const char *lock_for; /* the purpose of the lock, or NULL to read without */
   enum bind_client_need client;
-  bool unread;    /* open the store, but leave the state in it unread */
-  bool stateless; /* start from an empty state, and store nothing */
+  bool unread;                 /* open the store, but leave the state in it unread */
+  bool stateless;              /* start from an empty state, and store nothing */
+  struct bind_session *within; /* the running stack, whose names and resources this one shares */
 };
 
 void bind_session_open_type(lua_State *L);
@@ -66,10 +65,12 @@ void bind_session_note_invalid(lua_State *L, const struct bind_session *session,
 /* Tells the running stack, if there is one, of the secrets in `value`. */
 void bind_session_learn(lua_State *L, const json_t *value);
 
-/* The subscription of the environment, or BIND_NO_SUBSCRIPTION. */
+/* The subscription of the environment, or AZ_NO_SUBSCRIPTION. */
 const char *bind_default_subscription(void);
 
 /* hooks.c */
-struct az_hooks bind_session_hooks(lua_State *L, struct bind_session *session);
+/* The hook `find`, for any live resource. */
+const struct az_resource *bind_find_resource(struct bind_host *host, json_int_t handle);
+struct az_hooks bind_session_hooks(lua_State *L, struct bind_session *session, bool finds_others);
 
 #endif

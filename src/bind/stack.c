@@ -115,14 +115,24 @@ static int stack_tostring(lua_State *L) {
 void bind_stack_open(lua_State *L) {
   static const luaL_Reg metamethods[] = {
       {"__close", stack_close}, {"__tostring", stack_tostring}, {NULL, NULL}};
-  static const luaL_Reg methods[] = {
-      {"preview", bind_stack_preview}, {"up", bind_stack_up},           {"refresh", bind_stack_refresh},
-      {"destroy", bind_stack_destroy}, {"outputs", bind_stack_outputs}, {"resources", bind_stack_resources},
-      {"forget", bind_stack_forget},   {"move", bind_stack_move},       {"copy", bind_stack_copy},
-      {"unlock", bind_stack_unlock},   {"close", stack_close},          {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"preview", bind_stack_preview},
+                                     {"up", bind_stack_up},
+                                     {"refresh", bind_stack_refresh},
+                                     {"destroy", bind_stack_destroy},
+                                     {"outputs", bind_stack_outputs},
+                                     {"resources", bind_stack_resources},
+                                     {"forget", bind_stack_forget},
+                                     {"move", bind_stack_move},
+                                     {"copy", bind_stack_copy},
+                                     {"unlock", bind_stack_unlock},
+                                     {"template", bind_stack_template},
+                                     {"close", stack_close},
+                                     {NULL, NULL}};
   bind_session_open_type(L);
   bind_plan_open_type(L);
   bind_define_type(L, STACK_TYPE, metamethods, methods);
   lua_pushcfunction(L, stack_new);
   lua_setfield(L, -2, "stack");
+  lua_pushcfunction(L, bind_stack_export);
+  lua_setfield(L, -2, "export");
 }

@@ -17,6 +17,10 @@ int bind_stack_refresh(lua_State *L);
 int bind_stack_destroy(lua_State *L);
 int bind_stack_outputs(lua_State *L);
 
+/* stack_export.c */
+int bind_stack_template(lua_State *L);
+int bind_stack_export(lua_State *L);
+
 /* stack_state.c */
 int bind_stack_resources(lua_State *L);
 int bind_stack_forget(lua_State *L);

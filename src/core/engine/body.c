@@ -65,7 +65,7 @@ static json_t *inherited_location(struct az_node *node, struct az_error *err) {
   const char *wanted = run->settings.location;
   if (node->resource->import && !node->record && run->phase != AZ_PLACING)
     kept = az_json_member(node->live, "location");
-  if (kept && run->phase == AZ_PLACING) return az_unknown_new(true);
+  if (kept && run->phase == AZ_PLACING && !run->offline) return az_unknown_new(true);
   if (!json_is_string(kept)) return wanted ? json_string(wanted) : container_location(node, err);
   if (wanted && !az_location_same(wanted, json_string_value(kept)) &&
       !az_run_warn(run, err, "%s stays in %s; to move it to %s, give it that location itself",
@@ -87,7 +87,7 @@ bool az_node_locate(struct az_node *node, struct az_error *err) {
   return az_value_set(&node->location, location, err);
 }
 
-static bool fill_in(struct az_node *node, json_t **body, struct az_error *err) {
+bool az_node_fill_in(struct az_node *node, json_t **body, struct az_error *err) {
   const struct az_declaration *declaration = &node->resource->declaration;
   const json_t *tags = node->run->settings.tags;
   if (declaration->needs_location && !json_is_null(node->location)) {
@@ -114,7 +114,7 @@ bool az_node_prepare(struct az_node *node, struct az_error *err) {
   if (!body) return false;
   bool has_news = body != declaration->body || node->type != declaration->type ||
                   (declaration->needs_location && json_is_null(node->location));
-  if (!fill_in(node, &body, err) || (has_news && !validate_again(node, &body, err))) return false;
+  if (!az_node_fill_in(node, &body, err) || (has_news && !validate_again(node, &body, err))) return false;
   if (!az_redactor_learn(run->redactor, body)) return az_fail_memory(err);
   return az_value_set(&node->body, az_secrets_echoed(body, run->redactor), err);
 }

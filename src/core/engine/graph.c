@@ -154,13 +154,16 @@ static bool link_ids(struct az_node *node, const json_t *value, struct az_error 
   return link_id(node, json_string_value(value), err);
 }
 
+static bool link_named(struct az_node *node, const json_t *ids, struct az_error *err) {
+  AZ_EACH_ITEM (ids, item)
+    if (!link_named(node, item, err)) return false;
+  return !json_is_string(ids) || az_node_need(node, owner_of(node->run, json_string_value(ids)), err);
+}
+
 static bool link_explicit(struct az_node *node, struct az_error *err) {
   if (!node->resource->depends_on) return true;
   json_auto_t *ids = az_evaluate(&node->run->evaluator, node->resource->depends_on, err);
-  AZ_EACH_ITEM (ids, id)
-    if (json_is_string(id) && !az_node_need(node, owner_of(node->run, json_string_value(id)), err))
-      return false;
-  return ids != NULL;
+  return ids && link_named(node, ids, err);
 }
 
 static bool stage_place(struct az_node *node, struct az_error *err) {
@@ -187,11 +190,13 @@ bool az_graph_build(struct az_run *run) {
   run->phase = AZ_PLACING;
   AZ_EACH_NODE (run->declared, node) node->stage = stage_place;
   if (!az_schedule(run, &run->declared, NULL)) return false;
-  AZ_EACH_NODE (run->declared, node) node->stage = stage_link;
+  /* One that has been taken in meanwhile is another stack's, and only its id and location matter. */
+  AZ_EACH_NODE (run->declared, node) node->stage = node->stage ? stage_link : stage_wait;
   return az_schedule(run, &run->declared, NULL);
 }
 
 json_t *az_run_describe(struct az_run *run, const struct az_resource *resource, struct az_error *err) {
+  run->offline = true;
   struct az_node *node = take_in(run, resource, err);
   run->current = node;
   if (!node || !(resource->external || az_node_prepare(node, err))) return NULL;

@@ -82,6 +82,7 @@ struct az_run {
   struct az_redactor *redactor;
   struct az_evaluator evaluator;
   enum az_phase phase;
+  bool offline; /* placing is all that will happen */
 
   struct az_list declared, removals, clients, queries;
   struct az_node output_node;
@@ -170,6 +171,8 @@ bool az_node_fail_missing(const struct az_node *node, struct az_error *err);
 
 /* Evaluates the node's body, fills in its location and the stack's tags, and validates what is new. */
 bool az_node_prepare(struct az_node *node, struct az_error *err);
+/* Replaces `*body` by one with the location and the tags. */
+bool az_node_fill_in(struct az_node *node, json_t **body, struct az_error *err);
 /* Sets `location` alone. */
 bool az_node_locate(struct az_node *node, struct az_error *err);
 /* Fails, or warns, by what validation has found. Clears `findings`. */

@@ -6,6 +6,10 @@ json_t *az_output_new(enum az_operator kind, json_int_t subject, json_t *operand
   return expression ? az_mark_new(AZ_OUTPUT, expression) : NULL;
 }
 
+json_t *az_output_of_id(json_int_t resource) {
+  return az_output_new(AZ_REFER, resource, json_pack("[s]", "id"));
+}
+
 bool az_output_read(const json_t *value, struct az_output *out) {
   if (az_mark_of(value) != AZ_OUTPUT) return false;
   const json_t *expression = az_mark_content(value);

@@ -22,6 +22,7 @@ struct az_output {
 
 /* Takes the reference to `operand`; NULL if that is NULL. */
 json_t *az_output_new(enum az_operator kind, json_int_t subject, json_t *operand);
+json_t *az_output_of_id(json_int_t resource);
 /* False if `value` is not an Output. */
 bool az_output_read(const json_t *value, struct az_output *out);
 

@@ -5,6 +5,9 @@
 #include "core/engine/resource.h"
 #include "core/state/state.h"
 
+/* What the subscription reads as when there is none. */
+#define AZ_NO_SUBSCRIPTION "{subscriptionId}"
+
 /* How a run reaches its host. All are called outside libcurl; any but `call` may be NULL. */
 struct az_hooks {
   void *context;

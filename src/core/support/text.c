@@ -35,6 +35,8 @@ bool az_text_starts(const char *text, const char *prefix) {
   return text && prefix && !prefix[common_prefix(prefix, text)];
 }
 
+bool az_text_same_start(const char *a, const char *b, size_t size) { return common_prefix(a, b) >= size; }
+
 bool az_text_among(const char *text, const char *const words[]) {
   for (; *words; words++)
     if (az_text_same(text, *words)) return true;

@@ -14,7 +14,8 @@ static inline char az_char_lower(char c) { return c >= 'A' && c <= 'Z' ? (char)(
 /* Comparisons that ignore case. NULL matches nothing. */
 bool az_text_same(const char *a, const char *b);
 bool az_text_starts(const char *text, const char *prefix);
-bool az_text_among(const char *text, const char *const words[]); /* `words` ends with NULL */
+bool az_text_same_start(const char *a, const char *b, size_t size); /* their first `size` bytes */
+bool az_text_among(const char *text, const char *const words[]);    /* `words` ends with NULL */
 /* Ignores blanks too: "West US" is "westus". */
 bool az_location_same(const char *a, const char *b);
 

@@ -1,0 +1,78 @@
+/* The inside of the exporter.
+ *
+ * Resources are dealt into units, each of which is one template: the root, or a deployment nested in it.
+ * A unit holds the resources of one scope that need nothing of a later wave, so groups that depend on each
+ * other in both directions still give deployments that can be put in order. */
+#ifndef AZ_EXPORTER_H
+#define AZ_EXPORTER_H
+
+#include "core/engine/node.h"
+
+#define AZ_DEPLOYMENT_TYPE "Microsoft.Resources/deployments"
+#define AZ_DEPLOYMENT_VERSION "2022-09-01"
+
+struct az_unit {
+  char *scope; /* the id of its group, subscription or management group; empty for the tenant */
+  char *name;  /* of the nested deployment; NULL for the root */
+  json_t *resources, *parameters, *outputs;
+  json_t *relayed;    /* values that the root reads through this unit's outputs */
+  json_t *depends_on; /* a set of expressions */
+};
+
+struct az_exporter {
+  struct az_run *run;
+  enum az_scope scope;
+  struct az_list units;
+  struct az_unit *root;
+  struct az_unit **unit_of; /* by node position; NULL for what is not deployed */
+  size_t own_count;         /* later nodes belong to an enclosing stack */
+  json_t *parameter_values;
+};
+
+/* Where a value is being written. */
+struct az_site {
+  struct az_exporter *exporter;
+  struct az_unit *unit;
+  const char *owner, *key; /* to name a parameter after */
+  bool secret;
+};
+
+/* names.c: each appends an expression. */
+
+void az_quote(const char *text, size_t size, struct az_buf *out);
+/* Text, with the stack's own subscription left for Azure to fill in. */
+bool az_text_expression(const struct az_site *site, const char *text, struct az_buf *out,
+                        struct az_error *err);
+bool az_id_expression(const struct az_site *site, const char *id, struct az_buf *out, struct az_error *err);
+/* Appends the resource's name as a template has it: "parent/child". */
+void az_template_name(const char *id, struct az_buf *out);
+/* The size of the id of the scope whose deployment can write this resource. */
+size_t az_deployment_scope_size(const char *id);
+/* The size of the id that the resource's last `providers` part is attached to. */
+size_t az_attachment_size(const char *id);
+/* Whether `subscription()` means the stack's own subscription in this unit. */
+bool az_unit_is_at_home(const struct az_exporter *exporter, const struct az_unit *unit);
+
+/* units.c */
+
+/* Makes the root and the other units, and fills in `unit_of`. */
+bool az_units_deal(struct az_exporter *exporter, struct az_error *err);
+void az_unit_free(struct az_unit *unit);
+/* These give new references. */
+json_t *az_unit_template(const struct az_unit *unit, enum az_scope scope);
+json_t *az_unit_deployment(struct az_exporter *exporter, const struct az_unit *unit, struct az_error *err);
+/* Sets `dependsOn` to the keys of `set`, if there are any. */
+bool az_put_dependencies(json_t *resource, const json_t *set);
+
+/* translate.c */
+
+/* `value` with the Outputs that are known replaced by their values. A new reference, as below. */
+json_t *az_fold(struct az_run *run, const json_t *value, struct az_error *err);
+/* A folded value as template JSON. */
+json_t *az_translate(const struct az_site *site, const json_t *value, struct az_error *err);
+/* The JSON string "[expression]". */
+json_t *az_bracket(const struct az_buf *expression, struct az_error *err);
+/* The template type of a folded value: "string", "int", "bool", "array" or "object"; NULL if none is sure. */
+const char *az_template_type(struct az_run *run, const json_t *value);
+
+#endif
