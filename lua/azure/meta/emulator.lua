@@ -18,7 +18,8 @@
 ---@field registered? boolean # false makes each provider need registering first
 ---@field logSize? integer # requests that the log keeps (20,000)
 
----@alias azure.emulator.Polling "async"|"location"|"both"|"operation"|"state"
+---"async", "location", "both", "operation" or "state".
+---@alias azure.emulator.Polling string
 
 ---A bucket that is left out has its published size.
 ---@class azure.emulator.Throttle
