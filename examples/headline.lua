@@ -80,7 +80,7 @@ local baseline = azure.resources.DeploymentStackAtSubscription("baseline", {
 
 return {
   networkId = network.id,
-  networkStatus = "network is " .. network.detailedStatus,
+  networkStatus = "provisioning " .. network.provisioningState,
   orchestratorId = orchestrator.id,
   extensionId = extension.id,
   applicationVersionId = version.id,
