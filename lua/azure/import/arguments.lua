@@ -203,7 +203,7 @@ function arguments.of(resource, reserved)
   -- Left out, it would be filled in from the parent.
   local location = (schema.view(type.body, body, tidying.name) or { properties = {} }).properties.location
   if location and not location.readOnly and not schema.key(body, "location") then
-    body.location = azure.null
+    body[location.name] = azure.null
   end
   flatten(type.body, body, type.rules, reserved, tidying.name)
   return body
