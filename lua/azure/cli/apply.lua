@@ -56,11 +56,19 @@ function apply.run(opened, method, options, args)
   end
   local ok, result = pcall(opened.run, opened, method, options)
   console.check(not refused, refused)
+  local warnings = shown
+    and not args.json
+    and type(result) == "table"
+    and unseen(result.warnings or {}, shown)
+  if not ok and warnings and warnings[1] then
+    io.stderr:write("\n", render.warnings(warnings, console.style(io.stderr)), "\n")
+  end
   console.check(ok, result)
-  if shown and not args.json then
+  if warnings then
     local style = console.style()
-    local warnings = render.warnings(unseen(result.warnings, shown), style)
-    console.write("\n" .. render.sections(warnings, render.summary(result, style)) .. "\n")
+    console.write(
+      "\n" .. render.sections(render.warnings(warnings, style), render.summary(result, style)) .. "\n"
+    )
   else
     report.plan(result, args)
   end

@@ -111,7 +111,7 @@ local function flatten(value, path, lines)
     lines[#lines + 1] = text.line(path) .. " = " .. step.value(value)
   else
     for _, key in ipairs(step.sortedKeys(value)) do
-      local suffix = math.type(key) and ("[%d]"):format(key - 1) or (path == "" and "" or ".") .. key
+      local suffix = math.type(key) and ("[%d]"):format(key) or (path == "" and "" or ".") .. key
       flatten(value[key], path .. suffix, lines)
     end
   end
