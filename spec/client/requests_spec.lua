@@ -82,6 +82,23 @@ assert.matches("requests_spec.lua:%d+: .*" .. pattern, message)
   end)
 end)
 
+describe("client:create", function()
+  it("sends a free-standing resource, with its group's location if it has none", function()
+    local arm <close> = server.start { { method = "GET", body = { location = "westus" } }, DONE }
+    local group = azure.network.NetworkSecurityGroup("web", { resourceGroupName = "rg", networkSecurityGroupName = "web" })
+    assert.equal("web", arm:client():create(group):wait().name)
+    assert.same({ "GET rg", "PUT web" }, arm:trace())
+    assert.equal("westus", azure.json.decode(arm:requests()[2].body).location)
+  end)
+
+  it("sends nothing if the group cannot be read", function()
+    local arm <close> = server.start { refusal(404, "ResourceGroupNotFound") }
+    local _, err = arm:client():create(azure.network.RouteTable("t", { resourceGroupName = "rg" })):wait()
+    assert.equal("ResourceGroupNotFound", err.code)
+    assert.same({ "GET rg" }, arm:trace())
+  end)
+end)
+
 describe("an error", function()
   local function errorFor(reply)
     local arm <close> = server.start { reply }

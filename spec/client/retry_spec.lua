@@ -133,8 +133,8 @@ describe("a provider that is not registered", function()
       DONE,
     }
     local client <close> = arm:client()
-    assert(azure.waitAll { client:put(ID, {}), client:put(ID, {}), client:put(ID, {}) })
-    assert.same({ "POST register", "GET Microsoft.Network", "PUT web" }, { table.unpack(arm:trace(), 4, 6) })
+    assert(azure.waitAll { client:put(ID, {}), client:put(ID .. 2, {}), client:put(ID .. 3, {}) })
+    assert.same({ "POST register", "GET Microsoft.Network" }, { table.unpack(arm:trace(), 4, 5) })
     assert.equal(8, #arm:requests())
   end)
 

@@ -1,0 +1,18 @@
+# The client as a guest in a C program, and against ARM's rate limits.
+.PHONY: host-example thread-check bench-throttle
+CI_TARGETS += thread-check
+
+$(BUILD)/host-threads: examples/hosts/threads.c
+	@mkdir -p $(@D)
+	@$(CC) -std=c11 -pthread $(WARNINGS) $(LUA_CFLAGS) $(CFLAGS) -o $@ $< $$(pkg-config --libs lua5.4)
+
+host-example: all $(BUILD)/host-threads
+	@tools/isolated $(CHECKOUT_ENV) sh -c '$(HOST_LAUNCHER) $(BUILD)/host-threads "$$TMPDIR"'
+
+# ThreadSanitizer cannot start under the widest address randomisation, which setarch turns off.
+thread-check:
+	@$(MAKE) --no-print-directory host-example BUILD=build/tsan CC=gcc CFLAGS="-O1 -g -fsanitize=thread" \
+	  HOST_LAUNCHER="$$(setarch -R true 2>/dev/null && echo setarch -R)"
+
+bench-throttle: all
+	@tools/isolated $(CHECKOUT_ENV) $(LUA) bench/throttle.lua
