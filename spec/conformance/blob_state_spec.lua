@@ -169,7 +169,7 @@ describe("state in Blob storage, against Azurite", function()
     local _, err = stackOf({ config = { tables = 9 } }):up {
       confirm = function()
         breakLease()
-        assert(stackOf({ config = { tables = 3 } }):up())
+        assert(stackOf({ config = { tables = 1 } }):up())
         snapshot, before = read "state.json", writes()
         return true
       end,
