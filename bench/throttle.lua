@@ -20,7 +20,8 @@ end
 
 local emulator <close> = assert(azure.emulator.start { throttle = true })
 local client <close> = emulator:client { retry = true }
-local stack <close> = azure.stack { name = "throttle", program = program, client = client, state = os.getenv("TMPDIR") }
+local stack <close> =
+  azure.stack { name = "throttle", program = program, client = client, state = os.getenv("TMPDIR") }
 local started = uv.hrtime()
 local created = assert(stack:up()).summary.create
 local seconds = (uv.hrtime() - started) / 1e9

@@ -45,7 +45,8 @@ static void *run(void *argument) {
     lua_pushstring(L, job->directory);
     job->status = lua_pcall(L, 2, 1, 0);
   }
-  printf("%s: %s %s\n", job->name, job->status == LUA_OK ? "deployed" : "failed:", luaL_tolstring(L, -1, NULL));
+  printf("%s: %s %s\n", job->name,
+         job->status == LUA_OK ? "deployed" : "failed:", luaL_tolstring(L, -1, NULL));
   lua_close(L);
   return NULL;
 }

@@ -95,8 +95,12 @@ describe("a client in a host program", function()
 
   it("lets Ctrl-C interrupt a wait", function()
     local arm <close> = server.start { STALL }
-    local script = 'require("azure").client({ endpoint = os.getenv "URL", token = "t" }):get("/tenants"):wait()'
-    local process <close> = shell.start({ "lua5.4", "-e", script }, { env = { URL = arm.url }, sanitized = true })
+    local script =
+      'require("azure").client({ endpoint = os.getenv "URL", token = "t" }):get("/tenants"):wait()'
+    local process <close> = shell.start(
+      { "lua5.4", "-e", script },
+      { env = { URL = arm.url }, sanitized = true }
+    )
     repeat
       shell.run { "sleep", "0.02" }
     until #arm:requests() == 1
@@ -111,7 +115,10 @@ describe("a client in a host program", function()
       for n = 1, 20 do _G[n % 5] = client:put(os.getenv "ID" .. n % 2 .. "/subnets/s" .. n, {}) end
       for _ = 1, 10 do client:step(0.01) end]]
     local env = { URL = arm.url, ID = server.GROUP .. "/providers/Microsoft.Network/virtualNetworks/n" }
-    assert.same({ status = 0, stdout = "", stderr = "" }, shell.run({ "lua5.4", "-e", script }, { env = env, sanitized = true }))
+    assert.same(
+      { status = 0, stdout = "", stderr = "" },
+      shell.run({ "lua5.4", "-e", script }, { env = env, sanitized = true })
+    )
   end)
 
   it("is driven from luv's loop by the example", function()

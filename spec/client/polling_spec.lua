@@ -62,7 +62,8 @@ describe("a long-running write", function()
   end)
 
   it("takes a 200 with no state as done, but polls after a 201 with none", function()
-    local arm <close> = server.start { { body = { n = 1 } }, { status = 201, body = { n = 2 } }, { body = { n = 3 } } }
+    local arm <close> =
+      server.start { { body = { n = 1 } }, { status = 201, body = { n = 2 } }, { body = { n = 3 } } }
     assert.same({ n = 1 }, put(arm))
     assert.same({ n = 3 }, put(arm))
   end)
@@ -89,7 +90,11 @@ describe("a long-running write", function()
   end)
 
   it("does not call a resource gone because it stays unreadable", function()
-    local arm <close> = server.start { { status = 201, headers = ASYNC }, status "Succeeded", forever(refusal(404, "NotFound")) }
+    local arm <close> = server.start {
+      { status = 201, headers = ASYNC },
+      status "Succeeded",
+      forever(refusal(404, "NotFound")),
+    }
     assert.equal("operation", select(2, put(arm)).kind)
   end)
 
@@ -155,7 +160,8 @@ describe("a long-running delete", function()
   end
 
   it("gives true, with no read at the end", function()
-    local arm <close> = server.start { { status = 202, headers = BOTH }, status "Deleting", status "Succeeded" }
+    local arm <close> =
+      server.start { { status = 202, headers = BOTH }, status "Deleting", status "Succeeded" }
     assert.is_true(delete(arm))
     assert.equal(3, #arm:requests())
   end)
@@ -172,7 +178,11 @@ describe("a long-running delete", function()
   end)
 
   it("fails if the poll vanishes and the resource stays", function()
-    local arm <close> = server.start { { status = 202, headers = ASYNC }, refusal(404, "NotFound"), forever { body = resource "Succeeded" } }
+    local arm <close> = server.start {
+      { status = 202, headers = ASYNC },
+      refusal(404, "NotFound"),
+      forever { body = resource "Succeeded" },
+    }
     assert.matches("still exists", select(2, delete(arm)).message)
   end)
 
@@ -227,7 +237,10 @@ describe("a resume token", function()
   end)
 
   it("picks up after a timeout", function()
-    local arm <close> = server.start { { status = 202, headers = { Location = "$URL/l", ["Retry-After"] = 600 } }, { status = 204 } }
+    local arm <close> = server.start {
+      { status = 202, headers = { Location = "$URL/l", ["Retry-After"] = 600 } },
+      { status = 204 },
+    }
     local client <close> = arm:client()
     local op = client:delete(ID, { timeout = 0.3 })
     assert.equal("timeout", select(2, op:wait()).kind)

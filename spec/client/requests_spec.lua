@@ -30,7 +30,13 @@ describe("a request", function()
     local arm <close> = server.start { { body = { value = azure.array {} }, times = math.huge } }
     local client <close> = arm:client()
     local machine = GROUP .. "/providers/Microsoft.Compute/virtualMachines"
-    for _, path in ipairs { machine, machine .. "/providers", machine .. "/vm/instanceView", GROUP, "/subscriptions" } do
+    for _, path in ipairs {
+      machine,
+      machine .. "/providers",
+      machine .. "/vm/instanceView",
+      GROUP,
+      "/subscriptions",
+    } do
       assert(client:get(path):wait())
     end
     local versions = {}
@@ -46,7 +52,9 @@ describe("a request", function()
 
   it("lets the schema decide what {} is, and reveals secrets on the wire", function()
     local arm <close> = server.start { DONE }
-    assert(arm:client():patch(ID, { tags = {}, properties = { securityRules = {} }, x = azure.secret "s" }):wait())
+    assert(
+      arm:client():patch(ID, { tags = {}, properties = { securityRules = {} }, x = azure.secret "s" }):wait()
+    )
     assert.equal('{"properties":{"securityRules":[]},"tags":{},"x":"s"}', arm:requests()[1].body)
   end)
 
@@ -77,7 +85,7 @@ describe("a request", function()
       ["query.a: expected a string"] = { "get", ID, { query = { a = {} } } },
     } do
       local _, message = pcall(client[mistake[1]], client, table.unpack(mistake, 2))
-assert.matches("requests_spec.lua:%d+: .*" .. pattern, message)
+      assert.matches("requests_spec.lua:%d+: .*" .. pattern, message)
     end
   end)
 end)
@@ -85,7 +93,10 @@ end)
 describe("client:create", function()
   it("sends a free-standing resource, with its group's location if it has none", function()
     local arm <close> = server.start { { method = "GET", body = { location = "westus" } }, DONE }
-    local group = azure.network.NetworkSecurityGroup("web", { resourceGroupName = "rg", networkSecurityGroupName = "web" })
+    local group = azure.network.NetworkSecurityGroup(
+      "web",
+      { resourceGroupName = "rg", networkSecurityGroupName = "web" }
+    )
     assert.equal("web", arm:client():create(group):wait().name)
     assert.same({ "GET rg", "PUT web" }, arm:trace())
     assert.equal("westus", azure.json.decode(arm:requests()[2].body).location)
@@ -108,7 +119,10 @@ describe("an error", function()
   it("brings up the innermost cause, even from JSON quoted in a message", function()
     local quoted = azure.json.encode { error = { code = "SkuNotAvailable", message = "No such size\nhere." } }
     local details = { { code = "Conflict", message = quoted } }
-    local err = errorFor { status = 400, body = { error = { code = "DeploymentFailed", message = ("Long. "):rep(900), details = details } } }
+    local err = errorFor {
+      status = 400,
+      body = { error = { code = "DeploymentFailed", message = ("Long. "):rep(900), details = details } },
+    }
     assert.equal("DeploymentFailed", err.code)
     assert.matches("SkuNotAvailable: No such size here%.$", tostring(err))
     assert.same(details, err.details.details)
@@ -124,7 +138,10 @@ describe("an error", function()
       reply.status = 400
       assert.equal("Found", errorFor(reply).code)
     end
-    assert.matches("a plain sentence", errorFor({ status = 400, body = { error = "a plain sentence" } }).message)
+    assert.matches(
+      "a plain sentence",
+      errorFor({ status = 400, body = { error = "a plain sentence" } }).message
+    )
   end)
 
   it("tells ARM's 404 from a proxy's", function()
@@ -142,11 +159,15 @@ describe("client:list", function()
       { body = { value = azure.array {}, nextLink = "$URL/three" } },
       { body = { value = { { name = "b" } }, nextLink = azure.null } },
     }
-    local items = arm:client():list(GROUP .. "/resources", { query = { ["$filter"] = "a eq 'b'", ["$top"] = 1 } })
+    local items =
+      arm:client():list(GROUP .. "/resources", { query = { ["$filter"] = "a eq 'b'", ["$top"] = 1 } })
     assert.equal("a", items().name)
     assert.equal(1, #arm:requests())
     assert.same({ "b" }, names(items))
-    assert.same({ ["api-version"] = "2021-04-01", ["$filter"] = "a eq 'b'", ["$top"] = "1" }, arm:requests()[1].query)
+    assert.same(
+      { ["api-version"] = "2021-04-01", ["$filter"] = "a eq 'b'", ["$top"] = "1" },
+      arm:requests()[1].query
+    )
     assert.equal("/two?$skipToken=x%2By", arm:requests()[2].url)
   end)
 
@@ -162,7 +183,8 @@ describe("client:list", function()
   end)
 
   it("refuses an answer that is no list, and a list that never ends", function()
-    local arm <close> = server.start { { body = { name = "one" } }, { body = { nextLink = "$URL/same" }, times = 9 } }
+    local arm <close> =
+      server.start { { body = { name = "one" } }, { body = { nextLink = "$URL/same" }, times = 9 } }
     assert.equal("transport", select(2, pcall(names, arm:client():list(ID))).kind)
     assert.equal("limit", select(2, pcall(names, arm:client():list(ID))).kind)
   end)
@@ -179,7 +201,11 @@ describe("client:query", function()
     local last = arm:requests()[3]
     assert.equal("/providers/Microsoft.ResourceGraph/resources", last.path)
     assert.same(
-      { query = "Resources", subscriptions = { "s" }, options = { resultFormat = "objectArray", ["$skipToken"] = "more" } },
+      {
+        query = "Resources",
+        subscriptions = { "s" },
+        options = { resultFormat = "objectArray", ["$skipToken"] = "more" },
+      },
       azure.json.decode(last.body)
     )
   end)
@@ -189,12 +215,16 @@ describe("azure.waitAll", function()
   it("gives results under the same keys, across clients", function()
     local one <close> = server.start { { body = { n = 1 }, delay = 0.02 } }
     local two <close> = server.start { { status = 204 } }
-    assert.same({ a = { n = 1 }, b = true }, azure.waitAll { a = one:client():get(ID), b = two:client():delete(ID) })
+    assert.same(
+      { a = { n = 1 }, b = true },
+      azure.waitAll { a = one:client():get(ID), b = two:client():delete(ID) }
+    )
     assert.same({}, azure.waitAll {})
   end)
 
   it("waits for all despite a failure, and lists each", function()
-    local arm <close> = server.start { refusal(400, "Bad", { method = "DELETE" }), { body = { n = 1 }, delay = 0.05 } }
+    local arm <close> =
+      server.start { refusal(400, "Bad", { method = "DELETE" }), { body = { n = 1 }, delay = 0.05 } }
     local client <close> = arm:client()
     local ok, err, results = azure.waitAll { client:delete(ID), client:get(ID) }
     assert.is_nil(ok)

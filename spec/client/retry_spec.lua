@@ -29,7 +29,8 @@ describe("a passing fault", function()
   end)
 
   it("is reported in Azure's words when the attempts run out", function()
-    local arm <close> = server.start { refusal(500, "Broken", { times = 9, headers = { ["x-ms-request-id"] = "r1" } }) }
+    local arm <close> =
+      server.start { refusal(500, "Broken", { times = 9, headers = { ["x-ms-request-id"] = "r1" } }) }
     local _, err = arm:client({ retry = { attempts = 3, delay = 0 } }):get(ID):wait()
     assert.same({ "http", 500, "Broken", "r1" }, { err.kind, err.status, err.code, err.requestId })
     assert.equal(3, #arm:requests())
@@ -42,13 +43,16 @@ describe("a passing fault", function()
   end)
 
   it("is quoted when time runs out", function()
-    local arm <close> = server.start { refusal(429, "TooManyRequests", { headers = { ["Retry-After"] = "Fri, 01 Jan 2100 00:00:00 GMT" } }) }
+    local arm <close> = server.start {
+      refusal(429, "TooManyRequests", { headers = { ["Retry-After"] = "Fri, 01 Jan 2100 00:00:00 GMT" } }),
+    }
     local _, err = arm:client():get(ID, { timeout = 0.3 }):wait()
     assert.same({ "timeout", "TooManyRequests" }, { err.kind, err.code })
   end)
 
   it("does not end an operation that is being polled, however long it lasts", function()
-    local arm <close> = server.start { { status = 202, headers = { Location = "$URL/l" } }, { status = 503, times = 25 }, DONE }
+    local arm <close> =
+      server.start { { status = 202, headers = { Location = "$URL/l" } }, { status = 503, times = 25 }, DONE }
     assert(arm:client():put(ID, {}):wait())
   end)
 
@@ -63,7 +67,8 @@ describe("a passing fault", function()
     end
     local operations = {}
     for index = 1, 200 do
-      operations[index] = client:put(group .. "/providers/Microsoft.Network/routeTables/t" .. index, { location = "eastus" })
+      operations[index] =
+        client:put(group .. "/providers/Microsoft.Network/routeTables/t" .. index, { location = "eastus" })
     end
     assert.equal(200, #assert(azure.waitAll(operations)))
   end)
@@ -93,7 +98,8 @@ end)
 
 describe("a conflict", function()
   it("is retried if it passes, also by a code among the details", function()
-    local details = { error = { code = "BadRequest", details = { { code = "ReferencedResourceNotProvisioned" } } } }
+    local details =
+      { error = { code = "BadRequest", details = { { code = "ReferencedResourceNotProvisioned" } } } }
     local arm <close> = server.start {
       refusal(409, "AnotherOperationInProgress", { times = 15 }),
       refusal(400, "PrincipalNotFound"),
@@ -117,7 +123,13 @@ describe("a conflict", function()
     }
     local client <close> = arm:client()
     local subnets = server.GROUP .. "/providers/Microsoft.Network/virtualNetworks/net/subnets/"
-    assert(azure.waitAll { client:put(subnets .. "a", {}), client:put(subnets .. "b", {}), client:put(subnets .. "c", {}) })
+    assert(
+      azure.waitAll {
+        client:put(subnets .. "a", {}),
+        client:put(subnets .. "b", {}),
+        client:put(subnets .. "c", {}),
+      }
+    )
     assert.same({ "PUT a", "GET a", "PUT b", "GET b", "PUT c", "GET c" }, arm:trace())
   end)
 end)
@@ -128,7 +140,11 @@ describe("a provider that is not registered", function()
   it("is registered once for all the requests that need it", function()
     local arm <close> = server.start {
       MISSING,
-      { path = "/providers/Microsoft.Network/register", body = { registrationState = "Registering" }, delay = 0.2 },
+      {
+        path = "/providers/Microsoft.Network/register",
+        body = { registrationState = "Registering" },
+        delay = 0.2,
+      },
       { path = "/providers/Microsoft.Network?", body = { registrationState = "Registered" } },
       DONE,
     }
@@ -183,13 +199,15 @@ describe("throttling", function()
   end)
 
   it("keeps within the buckets by their headers", function()
-    local emulator <close> = assert(azure.emulator.start { lro = false, throttle = { writes = { size = 40, refill = 100 } } })
+    local emulator <close> =
+      assert(azure.emulator.start { lro = false, throttle = { writes = { size = 40, refill = 100 } } })
     local client <close> = emulator:client()
     local group = "/subscriptions/" .. client:subscriptionId() .. "/resourceGroups/rg"
     assert(client:put(group, { location = "eastus" }):wait())
     local operations = {}
     for index = 1, 150 do
-      operations[index] = client:put(group .. "/providers/Microsoft.Network/routeTables/t" .. index, { location = "eastus" })
+      operations[index] =
+        client:put(group .. "/providers/Microsoft.Network/routeTables/t" .. index, { location = "eastus" })
     end
     assert(azure.waitAll(operations))
     assert.is_true(count(emulator:requests(), 429) <= 2)

@@ -28,7 +28,12 @@ describe("the token", function()
 
   it("goes over plain HTTP to loopback alone", function()
     for _, option in ipairs { "endpoint", "authority" } do
-      for _, url in ipairs { "http://example.invalid", "http://127.0.0.1.example.invalid", "ftp://127.0.0.1", "https://u@a.invalid" } do
+      for _, url in ipairs {
+        "http://example.invalid",
+        "http://127.0.0.1.example.invalid",
+        "ftp://127.0.0.1",
+        "https://u@a.invalid",
+      } do
         assert.error_matches(function()
           azure.client { token = "t", [option] = url }
         end, option .. " must")
@@ -51,7 +56,10 @@ describe("users' text", function()
     local arm <close> = server.start { DONE }
     local options = { apiVersion = "1&a=b", query = { ["x&"] = "y#\r\n" } }
     assert(arm:client():action(GROUP .. "?a#b %2e\r\né", "../x", nil, options):wait())
-    assert.equal(GROUP .. "%3Fa%23b%20%252e%0D%0A%C3%A9/..%2Fx?api-version=1%26a%3Db&x%26=y%23%0D%0A", arm:requests()[1].url)
+    assert.equal(
+      GROUP .. "%3Fa%23b%20%252e%0D%0A%C3%A9/..%2Fx?api-version=1%26a%3Db&x%26=y%23%0D%0A",
+      arm:requests()[1].url
+    )
   end)
 
   it("is refused where it would change the request", function()
@@ -59,7 +67,12 @@ describe("users' text", function()
     for _, id in ipairs { GROUP .. "/..", GROUP .. "/./x", GROUP .. "/", "//host/x", GROUP .. "\0" } do
       assert.is_false(pcall(client.delete, client, id, { apiVersion = "1" }), id)
     end
-    for _, headers in ipairs { { a = "b\r\nc: d" }, { ["a: b"] = "c" }, { host = "elsewhere" }, { Authorization = "x" } } do
+    for _, headers in ipairs {
+      { a = "b\r\nc: d" },
+      { ["a: b"] = "c" },
+      { host = "elsewhere" },
+      { Authorization = "x" },
+    } do
       assert.is_false(pcall(client.get, client, GROUP, { headers = headers }))
     end
     assert.is_false(pcall(azure.client, { token = "a\r\nb: c" }))
@@ -125,7 +138,11 @@ describe("secrets", function()
     local _, err = op:wait()
     assert.matches("^PUT " .. arm.url:gsub("%p", "%%%0") .. "/subscriptions/.* %-> 202", lines[1])
     assert.matches("^GET .*/poll%?api%-version=1&s=%.%.%. %-> 400", lines[2])
-    local shown = table.concat(lines) .. azure.json.encode(err.details) .. tostring(err) .. tostring(op) .. tostring(client)
+    local shown = table.concat(lines)
+      .. azure.json.encode(err.details)
+      .. tostring(err)
+      .. tostring(op)
+      .. tostring(client)
     assert.not_matches("canary", shown)
     assert.not_matches(server.TOKEN, shown, 1, true)
   end)

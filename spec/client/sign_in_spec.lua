@@ -26,12 +26,19 @@ local function applicationClient(arm, options)
 end
 
 local function lua(script, env)
-  return shell.run({ "lua5.4", "-e", 'azure = require "azure"', "-e", script }, { env = env, sanitized = true })
+  return shell.run(
+    { "lua5.4", "-e", 'azure = require "azure"', "-e", script },
+    { env = env, sanitized = true }
+  )
 end
 
 -- Makes one request from a process that is configured by its environment alone, and gives what it printed.
 local function fromEnvironment(arm, ...)
-  local env = { ARM_RESOURCE_MANAGER_ENDPOINT = arm.url, ARM_ACTIVE_DIRECTORY_AUTHORITY_HOST = arm.url, ARM_MSI_ENDPOINT = arm.url }
+  local env = {
+    ARM_RESOURCE_MANAGER_ENDPOINT = arm.url,
+    ARM_ACTIVE_DIRECTORY_AUTHORITY_HOST = arm.url,
+    ARM_MSI_ENDPOINT = arm.url,
+  }
   local script = [[
     local client, err = azure.client { retry = { delay = 0.001 } }
     if client then _, err = client:get("/subscriptions/s"):wait() end
@@ -52,10 +59,23 @@ describe("signing in with a client secret", function()
   it("asks the tenant's token endpoint, from ARM_* or AZURE_* variables", function()
     for _, prefix in ipairs { "ARM_", "AZURE_" } do
       local arm <close> = server.start { grant "granted", DONE }
-      local env = { [prefix .. "TENANT_ID"] = "t", [prefix .. "CLIENT_ID"] = "app", [prefix .. "CLIENT_SECRET"] = "a&b=+", [prefix .. "SUBSCRIPTION_ID"] = "s" }
+      local env = {
+        [prefix .. "TENANT_ID"] = "t",
+        [prefix .. "CLIENT_ID"] = "app",
+        [prefix .. "CLIENT_SECRET"] = "a&b=+",
+        [prefix .. "SUBSCRIPTION_ID"] = "s",
+      }
       assert.equal("signed in for s", fromEnvironment(arm, env))
       assert.equal("/t/oauth2/v2.0/token", arm:requests()[1].url)
-      assert.same({ grant_type = "client_credentials", client_id = "app", client_secret = "a&b=+", scope = AUDIENCE .. "/.default" }, form(arm, 1))
+      assert.same(
+        {
+          grant_type = "client_credentials",
+          client_id = "app",
+          client_secret = "a&b=+",
+          scope = AUDIENCE .. "/.default",
+        },
+        form(arm, 1)
+      )
       assert.equal("granted", bearer(arm, 2))
     end
   end)
@@ -63,7 +83,8 @@ describe("signing in with a client secret", function()
   it("says which way failed and what to set, without the secret, and tries no other way", function()
     local denial = { error = "invalid_client", error_description = "AADSTS7000215: canary secret is wrong." }
     local arm <close> = server.start { { status = 401, body = denial } }
-    local said = fromEnvironment(arm, APPLICATION, { ARM_CLIENT_SECRET = "canary secret", ARM_USE_MSI = "true" })
+    local said =
+      fromEnvironment(arm, APPLICATION, { ARM_CLIENT_SECRET = "canary secret", ARM_USE_MSI = "true" })
     assert.matches("^auth: .*a client secret.*AADSTS7000215.*ARM_CLIENT_SECRET", said)
     assert.not_matches("canary", said)
     assert.equal(1, #arm:requests())
@@ -71,14 +92,26 @@ describe("signing in with a client secret", function()
 
   it("names what is missing before any request", function()
     local arm <close> = server.start {}
-    assert.matches("^auth: .*needs tenantId: set ARM_TENANT_ID", fromEnvironment(arm, { ARM_CLIENT_SECRET = "s" }))
+    assert.matches(
+      "^auth: .*needs tenantId: set ARM_TENANT_ID",
+      fromEnvironment(arm, { ARM_CLIENT_SECRET = "s" })
+    )
     assert.matches("^auth: no credentials.*ARM_CLIENT_SECRET.*az login", fromEnvironment(arm))
     assert.same({}, arm:requests())
   end)
 
   it("adds a token for each auxiliary tenant", function()
-    local arm <close> = server.start { grant("own", nil, "/tenant/"), grant("of-b", nil, "/b/"), grant("of-c", nil, "/c/"), DONE }
-    assert(applicationClient(arm, { clientSecret = azure.secret "s", auxiliaryTenantIds = { "b", "c" } }):get(ID):wait())
+    local arm <close> = server.start {
+      grant("own", nil, "/tenant/"),
+      grant("of-b", nil, "/b/"),
+      grant("of-c", nil, "/c/"),
+      DONE,
+    }
+    assert(
+      applicationClient(arm, { clientSecret = azure.secret "s", auxiliaryTenantIds = { "b", "c" } })
+        :get(ID)
+        :wait()
+    )
     assert.equal("Bearer of-b, Bearer of-c", arm:requests()[4].headers["x-ms-authorization-auxiliary"])
   end)
 end)
@@ -97,7 +130,19 @@ describe("signing in with a certificate", function()
 
   lazy_setup(function()
     dir = shell.scratch()
-    openssl("req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=app", "-keyout", "key", "-out", "cert")
+    openssl(
+      "req",
+      "-x509",
+      "-newkey",
+      "rsa:2048",
+      "-nodes",
+      "-subj",
+      "/CN=app",
+      "-keyout",
+      "key",
+      "-out",
+      "cert"
+    )
     openssl("pkcs12", "-export", "-inkey", "key", "-in", "cert", "-passout", "pass:word", "-out", "app.pfx")
     openssl("x509", "-in", "cert", "-outform", "der", "-out", "cert.der")
     shell.write(dir .. "/app.pem", shell.read(dir .. "/cert") .. shell.read(dir .. "/key"))
@@ -112,20 +157,44 @@ describe("signing in with a certificate", function()
       local arm <close> = server.start { grant "granted", DONE }
       assert(applicationClient(arm, merged(options, { sendCertificateChain = true })):get(ID):wait())
       local signed, signature = form(arm, 1).client_assertion:match("^([%w_-]+%.[%w_-]+)%.([%w_-]+)$")
-      local header, claims = azure.json.decode(decode(signed:match("^[^.]*"))), azure.json.decode(decode(signed:match("[^.]*$")))
-      assert.same({ "PS256", openssl("dgst", "-sha256", "-binary", "cert.der") }, { header.alg, decode(header["x5t#S256"]) })
+      local header, claims =
+        azure.json.decode(decode(signed:match("^[^.]*"))), azure.json.decode(decode(signed:match("[^.]*$")))
+      assert.same(
+        { "PS256", openssl("dgst", "-sha256", "-binary", "cert.der") },
+        { header.alg, decode(header["x5t#S256"]) }
+      )
       assert.same({ openssl("base64", "-A", "-in", "cert.der"):match("%S+") }, header.x5c)
-      assert.same({ arm.url .. "/tenant/oauth2/v2.0/token", "app", "app", 600 }, { claims.aud, claims.iss, claims.sub, claims.exp - claims.nbf })
+      assert.same(
+        { arm.url .. "/tenant/oauth2/v2.0/token", "app", "app", 600 },
+        { claims.aud, claims.iss, claims.sub, claims.exp - claims.nbf }
+      )
       shell.write(dir .. "/signed", signed)
       shell.write(dir .. "/signature", decode(signature))
-      local verdict = openssl("dgst", "-sha256", "-sigopt", "rsa_padding_mode:pss", "-sigopt", "rsa_pss_saltlen:32", "-prverify", "key", "-signature", "signature", "signed")
+      local verdict = openssl(
+        "dgst",
+        "-sha256",
+        "-sigopt",
+        "rsa_padding_mode:pss",
+        "-sigopt",
+        "rsa_pss_saltlen:32",
+        "-prverify",
+        "key",
+        "-signature",
+        "signature",
+        "signed"
+      )
       assert.equal("Verified OK\n", verdict)
     end
   end)
 
   it("explains a wrong password, a missing key and a missing file", function()
     local arm <close> = server.start {}
-    for file, pattern in pairs { ["app.pfx"] = "password", cert = "private key", key = "no certificate", none = "none" } do
+    for file, pattern in pairs {
+      ["app.pfx"] = "password",
+      cert = "private key",
+      key = "no certificate",
+      none = "none",
+    } do
       local _, err = applicationClient(arm, { clientCertificatePath = dir .. "/" .. file }):get(ID):wait()
       assert.equal("auth", err.kind)
       assert.matches("client certificate: .*" .. pattern .. ".*Check", err.message)
@@ -135,7 +204,13 @@ end)
 
 describe("signing in with a federated token", function()
   it("reads the file again for each renewal", function()
-    local arm <close> = server.start { grant "one", { path = ID, body = {} }, refusal(401, "Expired", { path = ID }), grant "two", DONE }
+    local arm <close> = server.start {
+      grant "one",
+      { path = ID, body = {} },
+      refusal(401, "Expired", { path = ID }),
+      grant "two",
+      DONE,
+    }
     local file = shell.write(shell.scratch() .. "/token", "first\n")
     local client <close> = applicationClient(arm, { oidcTokenFilePath = file })
     assert(client:get(ID):wait())
@@ -146,16 +221,30 @@ describe("signing in with a federated token", function()
   end)
 
   it("asks GitHub Actions", function()
-    local arm <close> = server.start { { path = "/github", body = { value = "from-github" } }, grant "granted", DONE }
-    local env = { ARM_USE_OIDC = "true", ACTIONS_ID_TOKEN_REQUEST_URL = arm.url .. "/github?v=2", ACTIONS_ID_TOKEN_REQUEST_TOKEN = "job" }
+    local arm <close> =
+      server.start { { path = "/github", body = { value = "from-github" } }, grant "granted", DONE }
+    local env = {
+      ARM_USE_OIDC = "true",
+      ACTIONS_ID_TOKEN_REQUEST_URL = arm.url .. "/github?v=2",
+      ACTIONS_ID_TOKEN_REQUEST_TOKEN = "job",
+    }
     assert.matches("^signed in", fromEnvironment(arm, APPLICATION, env))
     assert.same({ v = "2", audience = "api://AzureADTokenExchange" }, arm:requests()[1].query)
     assert.same({ "job", "from-github" }, { bearer(arm, 1), form(arm, 2).client_assertion })
   end)
 
   it("asks Azure DevOps", function()
-    local arm <close> = server.start { { method = "POST", path = "/devops", body = { oidcToken = "from-devops" } }, grant "granted", DONE }
-    local env = { ARM_USE_OIDC = "true", SYSTEM_OIDCREQUESTURI = arm.url .. "/devops", SYSTEM_ACCESSTOKEN = "job", ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID = "link" }
+    local arm <close> = server.start {
+      { method = "POST", path = "/devops", body = { oidcToken = "from-devops" } },
+      grant "granted",
+      DONE,
+    }
+    local env = {
+      ARM_USE_OIDC = "true",
+      SYSTEM_OIDCREQUESTURI = arm.url .. "/devops",
+      SYSTEM_ACCESSTOKEN = "job",
+      ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID = "link",
+    }
     assert.matches("^signed in", fromEnvironment(arm, APPLICATION, env))
     assert.same({ ["api-version"] = "7.1", serviceConnectionId = "link" }, arm:requests()[1].query)
     assert.equal("Suppress", arm:requests()[1].headers["x-tfs-fedauthredirect"])
@@ -171,7 +260,10 @@ describe("signing in with a managed identity", function()
   it("asks a virtual machine's service, which may be slow to start", function()
     local arm <close> = server.start { { status = 410 }, identity "/metadata/identity/oauth2/token", DONE }
     assert.matches("^signed in", fromEnvironment(arm, { ARM_USE_MSI = "true", ARM_CLIENT_ID = "app" }))
-    assert.same({ ["api-version"] = "2018-02-01", resource = AUDIENCE, client_id = "app" }, arm:requests()[2].query)
+    assert.same(
+      { ["api-version"] = "2018-02-01", resource = AUDIENCE, client_id = "app" },
+      arm:requests()[2].query
+    )
     assert.same({ "true", "of-the-machine" }, { arm:requests()[2].headers.metadata, bearer(arm, 3) })
   end)
 
@@ -188,7 +280,11 @@ end)
 describe("signing in with the Azure CLI", function()
   local function fakeCli(script)
     local dir = shell.scratch()
-    shell.check { "chmod", "+x", shell.write(dir .. "/az", '#!/bin/sh\nprintf "%s|" "$@" >"$0.arguments"\n' .. script) }
+    shell.check {
+      "chmod",
+      "+x",
+      shell.write(dir .. "/az", '#!/bin/sh\nprintf "%s|" "$@" >"$0.arguments"\n' .. script),
+    }
     return { PATH = dir .. ":" .. os.getenv("PATH"), ARM_USE_CLI = false }, dir .. "/az.arguments"
   end
 
@@ -200,7 +296,10 @@ describe("signing in with the Azure CLI", function()
     local arm <close> = server.start { DONE }
     local env, arguments = fakeCli(SIGNED_IN)
     assert.equal("signed in for current", fromEnvironment(arm, env))
-    assert.equal("account|get-access-token|-o|json|--resource|" .. AUDIENCE .. "|--subscription|current|", shell.read(arguments))
+    assert.equal(
+      "account|get-access-token|-o|json|--resource|" .. AUDIENCE .. "|--subscription|current|",
+      shell.read(arguments)
+    )
     assert.equal("from-the-cli", bearer(arm, 1))
   end)
 
@@ -230,7 +329,12 @@ describe("a token", function()
   end
 
   it("is fetched once for all who wait, and renewed once after their 401s", function()
-    local arm <close> = server.start { grant "one", refusal(401, "Expired", { path = ID, times = 20, delay = 0.2 }), grant "two", DONE }
+    local arm <close> = server.start {
+      grant "one",
+      refusal(401, "Expired", { path = ID, times = 20, delay = 0.2 }),
+      grant "two",
+      DONE,
+    }
     assert(many(applicationClient(arm, { clientSecret = "s" })))
     assert.equal(42, #arm:requests())
     assert.equal("two", bearer(arm, 42))
@@ -250,7 +354,8 @@ describe("a token", function()
 
   it("is requested with the claims that a challenge demands", function()
     local challenge = { ["WWW-Authenticate"] = 'Bearer error="insufficient_claims", claims="eyJhIjoxfQ"' }
-    local arm <close> = server.start { grant "one", { path = ID, status = 401, headers = challenge }, grant "two", DONE }
+    local arm <close> =
+      server.start { grant "one", { path = ID, status = 401, headers = challenge }, grant "two", DONE }
     assert(applicationClient(arm, { clientSecret = "s" }):get(ID):wait())
     assert.equal('{"a":1}', form(arm, 3).claims)
   end)
@@ -316,8 +421,14 @@ describe("a cloud", function()
 
   it("of one's own is discovered from its metadata host", function()
     local metadata = { authentication = { loginEndpoint = "$URL/login/", audiences = { "api://own" } } }
-    local arm <close> = server.start { { path = "/metadata/endpoints", body = metadata }, grant "granted", DONE }
-    local env = { ARM_METADATA_HOSTNAME = arm.url, ARM_CLIENT_SECRET = "s", ARM_RESOURCE_MANAGER_ENDPOINT = false, ARM_ACTIVE_DIRECTORY_AUTHORITY_HOST = false }
+    local arm <close> =
+      server.start { { path = "/metadata/endpoints", body = metadata }, grant "granted", DONE }
+    local env = {
+      ARM_METADATA_HOSTNAME = arm.url,
+      ARM_CLIENT_SECRET = "s",
+      ARM_RESOURCE_MANAGER_ENDPOINT = false,
+      ARM_ACTIVE_DIRECTORY_AUTHORITY_HOST = false,
+    }
     assert.matches("^signed in", fromEnvironment(arm, APPLICATION, env))
     assert.equal("/login/tenant/oauth2/v2.0/token", arm:requests()[2].path)
     assert.equal("api://own/.default", form(arm, 2).scope)

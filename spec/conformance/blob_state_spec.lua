@@ -26,7 +26,13 @@ end
 -- Azurite checks a token's claims, though not its signature.
 local function bearerToken(audience)
   local now = os.time()
-  local claims = { aud = audience, iss = "https://sts.windows.net/tenant/", iat = now - 60, nbf = now - 60, exp = now + 3600 }
+  local claims = {
+    aud = audience,
+    iss = "https://sts.windows.net/tenant/",
+    iat = now - 60,
+    nbf = now - 60,
+    exp = now + 3600,
+  }
   local function part(value)
     return (base64(azure.json.encode(value)):gsub("[+/=]", { ["+"] = "-", ["/"] = "_", ["="] = "" }))
   end
@@ -35,8 +41,19 @@ end
 
 local function startAzurite(key, ...)
   assert(shell.exists(AZURITE), AZURITE .. " is absent")
-  local argv = { AZURITE, "--blobHost", "127.0.0.1", "--blobPort", "0", "--inMemoryPersistence", "--disableTelemetry", "--silent", ... }
-  local process = shell.start(argv, { dir = shell.scratch(), env = { AZURITE_ACCOUNTS = ACCOUNT .. ":" .. key } })
+  local argv = {
+    AZURITE,
+    "--blobHost",
+    "127.0.0.1",
+    "--blobPort",
+    "0",
+    "--inMemoryPersistence",
+    "--disableTelemetry",
+    "--silent",
+    ...,
+  }
+  local process =
+    shell.start(argv, { dir = shell.scratch(), env = { AZURITE_ACCOUNTS = ACCOUNT .. ":" .. key } })
   local url
   repeat
     url = assert(process:readLine(), process:stderr()):match("listens on (%S+)")
@@ -72,7 +89,8 @@ describe("state in Blob storage, against Azurite", function()
       fetch(url, { method, headers: JSON.parse(headers), body: body || undefined })
         .then(async (answer) => process.stdout.write(answer.status + await answer.text()))]]
     local url = ("%s/shop/dev/%s%s%s"):format(container, blob, blob:find("?", 1, true) and "&" or "?", sas)
-    local output = shell.check { "node", "-e", script, url, method, azure.json.encode(headers or {}), body or "" }
+    local output =
+      shell.check { "node", "-e", script, url, method, azure.json.encode(headers or {}), body or "" }
     return tonumber(output:sub(1, 3)), output:sub(4)
   end
 
@@ -112,22 +130,40 @@ describe("state in Blob storage, against Azurite", function()
     emulator:close()
   end)
 
-  it("is shared between runs that use a SAS and the account's key, and keeps the previous snapshot", function()
-    assert.equal(3, assert(stackOf():preview()).summary.create)
-    assert.equal(404, (outside("GET", "journal")))
-    assert.equal(3, assert(stackOf():up()).summary.create)
-    local keyed = stackOf { state = container, stateKey = key, config = { tables = 3 } }
-    local before = read "state.json"
-    assert.equal(1, assert(keyed:up()).summary.create)
-    assert.equal(before, read "state.previous.json")
-    assert.same({ tables = 3 }, stackOf():outputs())
-    assert.equal(4, assert(keyed:destroy()).summary.delete)
-  end)
+  it(
+    "is shared between runs that use a SAS and the account's key, and keeps the previous snapshot",
+    function()
+      assert.equal(3, assert(stackOf():preview()).summary.create)
+      assert.equal(404, (outside("GET", "journal")))
+      assert.equal(3, assert(stackOf():up()).summary.create)
+      local keyed = stackOf { state = container, stateKey = key, config = { tables = 3 } }
+      local before = read "state.json"
+      assert.equal(1, assert(keyed:up()).summary.create)
+      assert.equal(before, read "state.previous.json")
+      assert.same({ tables = 3 }, stackOf():outputs())
+      assert.equal(4, assert(keyed:destroy()).summary.delete)
+    end
+  )
 
   it("is reached with the client's sign-in, by a token for storage", function()
     local dir = shell.scratch()
     local certificate, privateKey = dir .. "/cert.pem", dir .. "/key.pem"
-    openssl("", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=azurite", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", privateKey, "-out", certificate)
+    openssl(
+      "",
+      "req",
+      "-x509",
+      "-newkey",
+      "rsa:2048",
+      "-nodes",
+      "-subj",
+      "/CN=azurite",
+      "-addext",
+      "subjectAltName=IP:127.0.0.1",
+      "-keyout",
+      privateKey,
+      "-out",
+      certificate
+    )
     local process, url = startAzurite(key, "--oauth", "basic", "--cert", certificate, "--key", privateKey)
     local _ <close> = process
     local client = emulator:client {
@@ -206,10 +242,13 @@ describe("state in Blob storage, against Azurite", function()
 
   it("lets a plain rerun finish what a killed run began, once its lock is gone", function()
     emulator:inject { method = "PUT", path = "/routeTables/", delay = 2 }
-    local file = shell.write(shell.scratch() .. "/shop/infra.lua", [[
+    local file = shell.write(
+      shell.scratch() .. "/shop/infra.lua",
+      [[
       local azure = require "azure"
       local group = azure.resources.ResourceGroup("rg", { location = "eastus" })
-      azure.network.RouteTable("t", { resourceGroupName = group.name })]])
+      azure.network.RouteTable("t", { resourceGroupName = group.name })]]
+    )
     local env = {
       ARM_RESOURCE_MANAGER_ENDPOINT = emulator.url,
       ARM_SUBSCRIPTION_ID = emulator:client():subscriptionId(),
@@ -233,6 +272,24 @@ describe("state in Blob storage, against Azurite", function()
     assert.equal(0, rerun.status, rerun.stderr)
     assert.equal(0, shell.azlua({ "destroy", "--yes", "--state", container }, options).status)
     assert.same({}, emulator:resources())
+  end)
+
+  it("writes each change once although the first answer to every write is lost", function()
+    local script = [[
+      const http = require('http'), seen = new Set();
+      const proxy = http.createServer(async (request, response) => {
+        const body = Buffer.concat(await request.toArray()), { method, headers, url } = request;
+        const write = JSON.stringify([url, { ...headers, 'x-ms-date': 0 }]);
+        http.request(new URL(url, process.argv[1]), { method, headers }, (answer) => {
+          if (method === 'PUT' && !seen.has(write) && seen.add(write)) return response.destroy();
+          answer.pipe(response.writeHead(answer.statusCode, answer.headers));
+        }).end(body);
+      }).listen(0, '127.0.0.1', () => console.log(proxy.address().port))]]
+    local proxy <close> = shell.start { "node", "-e", script, account }
+    local lossy = container:gsub(":%d+", ":" .. proxy:readLine()) .. "?" .. sas
+    assert.equal(3, assert(stackOf({ state = lossy }):up()).summary.create)
+    assert.equal(1, assert(stackOf({ state = lossy, config = { tables = 3 } }):up()).summary.create)
+    assert.equal(4, assert(stackOf():preview()).summary.same)
   end)
 
   it("takes a 404 that is not the service's for an error, never for an empty state", function()

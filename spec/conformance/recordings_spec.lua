@@ -59,7 +59,8 @@ local function scriptOf(exchanges)
     reply.times = math.huge
   end
   local deleting = exchanges[1].method == "DELETE"
-  replies[#replies + 1] = deleting and server.refusal(404, "ResourceNotFound") or { method = "GET", body = {} }
+  replies[#replies + 1] = deleting and server.refusal(404, "ResourceNotFound")
+    or { method = "GET", body = {} }
   return replies
 end
 

@@ -18,7 +18,21 @@ local function startSpector()
   local dir = shell.scratch()
   -- It stamps its report with the commit of the directory that it runs in.
   shell.check { "git", "init", "-q", dir }
-  shell.check({ "git", "-c", "user.name=x", "-c", "user.email=x@example.invalid", "commit", "-q", "--allow-empty", "-m", "x" }, { dir = dir })
+  shell.check(
+    {
+      "git",
+      "-c",
+      "user.name=x",
+      "-c",
+      "user.email=x@example.invalid",
+      "commit",
+      "-q",
+      "--allow-empty",
+      "-m",
+      "x",
+    },
+    { dir = dir }
+  )
   local preload = shell.write(dir .. "/loopback.cjs", PRELOAD)
   local argv = { "node", "-r", preload, MODULES .. "/.bin/tsp-spector", "serve", PACKAGE .. "/specs" }
   local process = shell.start(argv, { dir = dir, env = { GIT_DIR = dir .. "/.git" } })
@@ -30,10 +44,12 @@ local function startSpector()
 end
 
 local function pathOf(request)
-  return (request.uri:gsub(":(%w+)", function(name)
-    -- One scenario's description leaves the name of its resource to its handler.
-    return request.names[name] or "resource"
-  end))
+  return (
+    request.uri:gsub(":(%w+)", function(name)
+      -- One scenario's description leaves the name of its resource to its handler.
+      return request.names[name] or "resource"
+    end)
+  )
 end
 
 local function collect(items)

@@ -10,7 +10,6 @@
 
 /* ARM's own collections are not resource types, so the catalog lacks them. */
 #define SUBSCRIPTIONS_VERSION "2022-12-01"
-#define RESOURCES_VERSION "2021-04-01"
 
 static void check_memory(lua_State *L, bool ok) {
   if (!ok) bind_raise(L, "out of memory");
@@ -90,7 +89,7 @@ static bool is_about_subscriptions(const char *path) {
 /* What is not a type of its own, such as a resource's `instanceView`, goes by the type above it. */
 static const char *default_version(lua_State *L, const char *path) {
   const char *name = push_type_name(L, path);
-  if (!name) return is_about_subscriptions(path) ? SUBSCRIPTIONS_VERSION : RESOURCES_VERSION;
+  if (!name) return is_about_subscriptions(path) ? SUBSCRIPTIONS_VERSION : AZ_RESOURCES_VERSION;
   struct az_catalog *catalog = bind_catalog(L);
   struct az_error err, ignored;
   const struct az_type *type = az_catalog_type(catalog, name, NULL, &err);

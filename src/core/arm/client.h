@@ -9,6 +9,7 @@ struct az_client;
 struct az_op;
 
 enum { AZ_DEFAULT_PARALLEL = 100, AZ_MAX_PARALLEL = 1000 };
+#define AZ_RESOURCES_VERSION "2021-04-01" /* for resource groups and ARM's other own collections */
 
 /* A negative number asks for the default. */
 struct az_client_options {

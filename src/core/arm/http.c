@@ -7,7 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CONNECT_SECONDS = 30, MAX_RETRY_AFTER_SECONDS = 3600, MAX_KEPT_BUFFER = 1 << 16 };
+enum {
+  CONNECT_SECONDS = 30,
+  MAX_RETRY_AFTER_SECONDS = 3600,
+  MAX_KEPT_BUFFER = 1 << 16,
+  MAX_FIELD_BYTES = 1 << 20
+};
 
 void az_headers_add(struct az_headers *headers, const char *format, ...) {
   char *line = NULL;
@@ -35,6 +40,19 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *argument) {
   return !http->too_large && az_buf_append(&http->body, bytes, size) ? size : 0;
 }
 
+/* The headers are kept here because what curl_easy_header gives lasts only until its next call. */
+static size_t on_field(char *line, size_t size, size_t count, void *argument) {
+  struct az_http *http = argument;
+  size_t kept = size *= count;
+  while (kept && strchr(" \t\r\n", line[kept - 1])) kept--;
+  if (kept > strlen("HTTP/") && memcmp(line, "HTTP/", strlen("HTTP/")) == 0)
+    az_buf_truncate(&http->fields, 0); /* they were those of an interim answer */
+  http->too_large = http->fields.size > MAX_FIELD_BYTES;
+  return !http->too_large && az_buf_append(&http->fields, line, kept) && az_buf_append(&http->fields, "", 1)
+             ? size
+             : 0;
+}
+
 #define SET(option, value) (curl_easy_setopt(http->easy, CURLOPT_##option, value) == CURLE_OK)
 
 static bool set_route(struct az_http *http, const struct az_http_request *request) {
@@ -43,8 +61,11 @@ static bool set_route(struct az_http *http, const struct az_http_request *reques
   if (!SET(FRESH_CONNECT, (long)request->at_most_once)) return false;
   /* Plain HTTP goes to this machine or its identity service: a proxy could read it and not deliver it. */
   if (az_text_starts(request->url, "http://")) return SET(PROXY, "");
-  if (request->ca_file && !(SET(CAINFO, request->ca_file) && SET(CAPATH, NULL))) return false;
-  return SET(SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2) && SET(PIPEWAIT, 1L);
+  if (request->ca_file &&
+      !(SET(CAINFO, request->ca_file) && SET(CAPATH, NULL) && SET(PROXY_CAINFO, request->ca_file)))
+    return false;
+  return SET(SUPPRESS_CONNECT_HEADERS, 1L) && SET(SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2) &&
+         SET(PIPEWAIT, 1L);
 }
 
 static bool set_message(struct az_http *http, const struct az_http_request *request) {
@@ -59,10 +80,20 @@ static bool set_message(struct az_http *http, const struct az_http_request *requ
 }
 
 static bool set_answer(struct az_http *http, const struct az_http_request *request) {
-  return SET(WRITEFUNCTION, on_body) && SET(WRITEDATA, http) && SET(ERRORBUFFER, http->detail) &&
-         SET(ACCEPT_ENCODING, "") && SET(MAXFILESIZE_LARGE, (curl_off_t)request->answer_limit) &&
+  return SET(WRITEFUNCTION, on_body) && SET(WRITEDATA, http) && SET(HEADERFUNCTION, on_field) &&
+         SET(HEADERDATA, http) && SET(ERRORBUFFER, http->detail) && SET(ACCEPT_ENCODING, "") &&
+         SET(MAXFILESIZE_LARGE, (curl_off_t)request->answer_limit) &&
          SET(CONNECTTIMEOUT, (long)CONNECT_SECONDS) && SET(PRIVATE, http) &&
          SET(TIMEOUT_MS, (long)fmin(ceil(request->timeout * 1000), 1e9));
+}
+
+static void recycle(struct az_buf *buf) {
+  if (buf->failed || buf->capacity > MAX_KEPT_BUFFER) az_buf_free(buf);
+  az_buf_truncate(buf, 0);
+}
+
+static bool lacked_memory(const struct az_http *http) {
+  return http->result == CURLE_OUT_OF_MEMORY || http->body.failed || http->fields.failed;
 }
 
 bool az_http_prepare(struct az_http *http, struct az_http_request *request, struct az_error *err) {
@@ -70,11 +101,13 @@ bool az_http_prepare(struct az_http *http, struct az_http_request *request, stru
   if (http->easy) curl_easy_reset(http->easy);
   if (!http->easy) http->easy = curl_easy_init();
   curl_slist_free_all(http->headers);
-  if (http->body.failed || http->body.capacity > MAX_KEPT_BUFFER) az_buf_free(&http->body);
-  az_buf_truncate(&http->body, 0);
+  recycle(&http->body);
+  recycle(&http->fields);
   *http = (struct az_http){.easy = http->easy,
                            .headers = request->headers.list,
                            .body = http->body,
+                           .fields = http->fields,
+
                            .answer_limit = request->answer_limit};
   if (http->easy && !request->headers.failed && set_route(http, request) && set_message(http, request) &&
       set_answer(http, request))
@@ -85,7 +118,7 @@ bool az_http_prepare(struct az_http *http, struct az_http_request *request, stru
 bool az_http_finish(struct az_http *http, CURLcode result, struct az_error *err) {
   http->result = result;
   if (result == CURLE_OK) return curl_easy_getinfo(http->easy, CURLINFO_RESPONSE_CODE, &http->status), true;
-  if (result == CURLE_OUT_OF_MEMORY || http->body.failed) return az_fail_memory(err);
+  if (lacked_memory(http)) return az_fail_memory(err);
   if (result == CURLE_FILESIZE_EXCEEDED || http->too_large)
     return az_fail(err, AZ_LIMIT, "the answer is larger than the limit of %zu MiB", http->answer_limit >> 20);
   const char *advice = result == CURLE_PEER_FAILED_VERIFICATION
@@ -99,7 +132,14 @@ void az_http_free(struct az_http *http) {
   curl_easy_cleanup(http->easy);
   curl_slist_free_all(http->headers);
   az_buf_free(&http->body);
+  az_buf_free(&http->fields);
   *http = (struct az_http){0};
+}
+
+bool az_http_multiplexed(const struct az_http *http) {
+  long version = 0;
+  curl_easy_getinfo(http->easy, CURLINFO_HTTP_VERSION, &version);
+  return version >= CURL_HTTP_VERSION_2_0;
 }
 
 bool az_http_unsent(const struct az_http *http) {
@@ -112,22 +152,26 @@ bool az_http_transient(const struct az_http *http) {
   case CURLE_OK:
     return http->status == 408 || http->status == 429 || http->status == 500 ||
            (http->status >= 502 && http->status <= 504);
-  case CURLE_OUT_OF_MEMORY:
-  case CURLE_WRITE_ERROR:
+
   case CURLE_FILESIZE_EXCEEDED:
   case CURLE_PEER_FAILED_VERIFICATION:
   case CURLE_SSL_CACERT_BADFILE:
   case CURLE_UNSUPPORTED_PROTOCOL:
   case CURLE_URL_MALFORMAT: return false;
-  default: return !http->too_large && !http->body.failed;
+  default: return !http->too_large && !lacked_memory(http);
   }
 }
 
 const char *az_http_header(const struct az_http *http, const char *name) {
-  struct curl_header *header;
-  if (curl_easy_header(http->easy, name, 0, CURLH_HEADER, -1, &header) != CURLHE_OK) return NULL;
-  /* An empty value comes back as a lone carriage return from some releases. */
-  return header->value[strspn(header->value, " \r\n")] ? header->value : NULL;
+  const struct az_buf *fields = &http->fields;
+  size_t size = strlen(name);
+  for (size_t at = 0; !fields->failed && at < fields->size; at += strlen(fields->data + at) + 1) {
+    const char *field = fields->data + at;
+    if (!az_text_starts(field, name) || field[size] != ':') continue;
+    const char *value = field + size + 1 + strspn(field + size + 1, " \t");
+    return *value ? value : NULL;
+  }
+  return NULL;
 }
 
 double az_http_number(const struct az_http *http, const char *name) {

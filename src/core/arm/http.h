@@ -24,6 +24,7 @@ struct az_http_request {
   const char *ca_file;       /* NULL for the system's authorities */
   double timeout;
   size_t answer_limit;
+
   bool at_most_once; /* never let libcurl send it a second time by itself */
 };
 
@@ -32,6 +33,7 @@ struct az_http {
   CURL *easy;
   struct curl_slist *headers;
   struct az_buf body;
+  struct az_buf fields; /* of the answer: "name:value", each ended by a NUL */
   size_t answer_limit;
   CURLcode result;
   long status;
@@ -44,6 +46,7 @@ bool az_http_prepare(struct az_http *http, struct az_http_request *request, stru
 bool az_http_finish(struct az_http *http, CURLcode result, struct az_error *err);
 void az_http_free(struct az_http *http);
 
+bool az_http_multiplexed(const struct az_http *http);
 /* After a failure: whether no connection was made, so that the server cannot have seen the request. */
 bool az_http_unsent(const struct az_http *http);
 /* Whether trying again could turn out differently, be it after a failure or a status such as 503. */

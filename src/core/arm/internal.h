@@ -12,7 +12,6 @@
 #include "core/support/text.h"
 
 enum { AZ_MAX_AUXILIARY_TENANTS = 3 };
-#define AZ_RESOURCES_VERSION "2021-04-01" /* of the calls that we make to Microsoft.Resources ourselves */
 
 struct az_client {
   struct az_settings settings;

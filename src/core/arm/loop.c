@@ -4,9 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-/* libcurl waits on one multi handle at a time, so with several busy clients each gets a look this often. */
-#define SHARED_WAIT_SECONDS 0.002
-
 static void flush_log(struct az_client *client) {
   struct az_buf lines = client->log;
   client->log = (struct az_buf){0};
@@ -30,7 +27,7 @@ static void await_work(struct az_client *const clients[], size_t count, double s
     struct az_client *client = clients[i];
     if (client->timers.earliest) seconds = fmin(seconds, client->timers.earliest->at - now);
     if (!client->transport.active) continue;
-    if (watched) seconds = fmin(seconds, SHARED_WAIT_SECONDS);
+    if (watched) seconds = fmin(seconds, AZ_SHARED_WAIT_SECONDS);
     watched = client;
   }
   az_transport_wait(&(watched ? watched : clients[0])->transport, seconds);

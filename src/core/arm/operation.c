@@ -104,13 +104,21 @@ struct az_op *az_op_new(struct az_client *client, const struct az_request *reque
   return NULL;
 }
 
+static double time_limit(const struct az_op *op) {
+  return op->timeout > 0 ? op->timeout : DEFAULT_TIMEOUT_SECONDS;
+}
+
 static void on_deadline(struct az_timer *timer) {
   struct az_op *op = AZ_OWNER(timer, struct az_op, deadline);
-  double seconds = op->timeout > 0 ? op->timeout : DEFAULT_TIMEOUT_SECONDS;
+  const struct az_token *token = op->client->tokens;
+  double seconds = time_limit(op);
   if (op->error) {
     op->error->kind = AZ_TIMEOUT;
     az_op_note_more(op, " (the last answer before the operation timed out after %g s)", seconds);
     az_op_fail(op);
+  } else if (token->renewing && token->attempts > 0) {
+    az_op_abort(op, AZ_TIMEOUT, "timed out after %g s while signing in with %s: %s", seconds,
+                az_sign_in_name(op->client->settings.sign_in), token->error.message);
   } else if (op->accepted || *op->state) {
     az_op_abort(op, AZ_TIMEOUT, "timed out after %g s with the operation still '%s'; Azure may yet finish it",
                 seconds, *op->state ? op->state : "Accepted");
@@ -121,9 +129,9 @@ static void on_deadline(struct az_timer *timer) {
 
 void az_op_arm_deadline(struct az_op *op) {
   struct az_timers *timers = &op->client->timers;
-  double seconds = op->timeout > 0 ? op->timeout : DEFAULT_TIMEOUT_SECONDS;
+
   if (!az_timer_is_set(timers, &op->deadline))
-    az_timer_set(timers, &op->deadline, az_clock_now() + seconds, on_deadline);
+    az_timer_set(timers, &op->deadline, az_clock_now() + time_limit(op), on_deadline);
 }
 
 void az_op_begin(struct az_op *op) {

@@ -1,4 +1,4 @@
-/* Many HTTP exchanges at once, over one libcurl multi handle and its pool of connections. */
+/* Many HTTP exchanges at once, over libcurl's multi interface. */
 #ifndef AZ_TRANSPORT_H
 #define AZ_TRANSPORT_H
 
@@ -10,16 +10,28 @@ typedef void az_transfer_end(void *owner, const struct az_http *http, const stru
 
 struct az_transfer {
   struct az_http http;
-  struct az_link link; /* among the idle ones */
+  struct az_link link; /* among the idle or the running ones */
+  struct az_pool *pool;
   az_transfer_end *on_end;
   void *owner;
 };
 
-struct az_transport {
+/* A multi handle, with its connections and the transfers that use them. */
+struct az_pool {
   CURLM *multi;
-  struct az_link idle;
-  size_t active;
+  struct az_link running;
 };
+
+struct az_transport {
+  struct az_pool pools[2]; /* one takes the new transfers, while the other may be finishing its last */
+  size_t current, connections, active;
+  struct az_link idle;
+  double streams_left, streams_counted_at;
+  bool opened, multiplexed;
+};
+
+/* libcurl waits on one multi handle at a time, so where several are busy each gets a look this often. */
+#define AZ_SHARED_WAIT_SECONDS 0.002
 
 bool az_transport_open(struct az_transport *transport, size_t connections, struct az_error *err);
 /* Every transfer must have ended or been aborted. */
