@@ -128,6 +128,9 @@ function compiler.compile(directory, options)
     local added, problem = pcall(add_file, sections, file.path, options)
     if not added then
       local cause = tostring(problem):gsub("^.-%.lua:%d+: ", "")
+      if cause:find "interrupted!$" then -- how the interpreter reports Ctrl-C
+        return nil, "interrupted"
+      end
       return nil, ("%s is not valid type data: %s"):format(file.path:sub(#directory + 2), cause)
     end
     if options.progress then

@@ -131,6 +131,7 @@ function Section:add(definitions)
     self.types[key] = self.types[key] or { name = definition.name, versions = {} }
     local versions = self.types[key].versions
     if not versions[version] then
+      ---@type (integer|string)[]
       local fields =
         { definition.readable, definition.writable, place(definition.body), place(definition.nameRule) }
       for _, action in ipairs(definition.actions) do
