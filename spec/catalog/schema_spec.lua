@@ -18,6 +18,7 @@ describe("azlua schema", function()
   it("puts the nearest match of a search first", function()
     local first = schema("storage", "accounts")[1]
     assert.same({ class = "storage.StorageAccount", type = "Microsoft.Storage/storageAccounts" }, first)
+    assert.equal("keyvault.Vault", schema("key", "vault")[1].class)
   end)
 
   it("shows the arguments, outputs, versions, actions and reference of a class", function()

@@ -12,7 +12,8 @@ local function distance(class, words)
       local first, last = rest:find(word, 1, true)
       rest = first and rest:sub(1, first - 1) .. rest:sub(last + 1) or rest
     end
-    best = math.min(best, #rest + (#rest == size and 100 or 0))
+    local named = name:lower():find(words[#words] or "", 1, true) -- the last word is usually the thing itself
+    best = math.min(best, #rest + (#rest == size and 100 or 0) + (named and 0 or 1))
   end
   return best
 end
