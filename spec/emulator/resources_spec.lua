@@ -156,9 +156,9 @@ describe("an emulated resource", function()
     )
   end)
 
-  it("is found in any letter case", function()
+  it("is found in any letter case, and spells its container as that does", function()
     local world <close> = start()
-    world:put(world:id(NETWORK), HERE)
+    world:put(world.group:upper() .. "/providers/" .. NETWORK, HERE)
     assert.equal(world:id(NETWORK), world:get(world:id(NETWORK):upper()).id)
   end)
 

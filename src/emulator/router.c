@@ -13,11 +13,24 @@ static bool refuse_path(const struct emu_call *call, struct az_error *err) {
                     call->path);
 }
 
+/* A resource's id starts with its container's id as that is stored, whatever letter case the request has. */
+static bool route_write(struct emu *emu, struct emu_call *call, struct az_error *err) {
+  const char *given = call->path;
+  size_t size = az_id_container_size(given, strlen(given));
+  const struct emu_record *container = emu_tree_find(&emu->store.records, given, size);
+  AZ_AUTO_TEXT *id = az_text_format("%.*s%s", (int)size, container ? container->id : given, given + size);
+  if (!id) return az_fail_memory(err);
+  call->path = id;
+  bool written = emu_write(emu, call, err);
+  call->path = given;
+  return written;
+}
+
 static bool route_resource(struct emu *emu, struct emu_call *call, struct az_error *err) {
   const char *method = call->method;
   if (!find_type(emu, call, call->path, err)) return false;
   if (!strcmp(method, "GET")) return emu_answer_resource(emu, call, 200, err);
-  if (!strcmp(method, "PUT") || !strcmp(method, "PATCH")) return emu_write(emu, call, err);
+  if (!strcmp(method, "PUT") || !strcmp(method, "PATCH")) return route_write(emu, call, err);
   if (!strcmp(method, "DELETE")) return emu_delete(emu, call, err);
   if (strcmp(method, "HEAD"))
     return emu_refuse(err, 405, "MethodNotAllowed", "A resource does not take %s.", method);
