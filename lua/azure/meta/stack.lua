@@ -85,6 +85,9 @@
 ---@field args table
 ---@field opts azure.ResourceOptions
 
+---Refuses a step by returning a text, or false and a text.
+---@alias azure.Policy fun(step: azure.Step): any, string?
+
 ---@class azure.StackOptions
 ---@field name? string # default "dev"
 ---@field project? string # default "default"
@@ -98,7 +101,7 @@
 ---@field tags? table<string, string>
 ---@field validate? boolean|"warn"
 ---@field transforms? (fun(draft: azure.Draft): table?)[]
----@field policies? (fun(step: azure.Step): (boolean|string)?, string?)[] # a text, or false and a text, refuses
+---@field policies? azure.Policy[]
 ---@field onEvent? fun(event: azure.Event)
 
 ---One resource of the state.

@@ -63,8 +63,12 @@ static json_t *inherited_location(struct az_node *node, struct az_error *err) {
   struct az_run *run = node->run;
   const json_t *kept = kept_location(node);
   const char *wanted = run->settings.location;
-  if (node->resource->import && !node->record && run->phase != AZ_PLACING)
-    kept = az_json_member(node->live, "location");
+  if (node->resource->import && !node->record && node->exists)
+    return az_json_text(node->live, "location") ? json_incref(az_json_member(node->live, "location"))
+                                                : json_null();
+  if (node->exists && node->record && !az_json_at(node->record, "declared.location") &&
+      !az_json_member(node->live, "location"))
+    return json_null();
   if (kept && run->phase == AZ_PLACING && !run->offline) return az_unknown_new(true);
   if (!json_is_string(kept)) return wanted ? json_string(wanted) : container_location(node, err);
   if (wanted && !az_location_same(wanted, json_string_value(kept)) &&

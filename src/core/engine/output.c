@@ -1,5 +1,6 @@
 #include "core/engine/output.h"
 #include "core/support/limits.h"
+#include <string.h>
 
 json_t *az_output_new(enum az_operator kind, json_int_t subject, json_t *operand) {
   json_auto_t *expression = operand ? json_pack("[iIo]", (int)kind, subject, operand) : NULL;
@@ -47,8 +48,10 @@ static json_t *derived(struct az_evaluator *evaluator, const json_t *source, jso
 static bool append_part(const json_t *part, struct az_buf *text, struct az_error *err) {
   if (json_is_string(part)) return az_buf_append(text, json_string_value(part), json_string_length(part));
   if (json_is_number(part) || json_is_boolean(part)) return az_json_encode(part, 0, text, err);
-  return az_fail(err, AZ_PROGRAM, "cannot join an Output to text: %s; use output:apply",
-                 json_is_null(part) ? "it has no value" : "its value is a table");
+  az_error_set(err, AZ_PROGRAM, "cannot join an Output to text: %s; use output:apply",
+               json_is_null(part) ? "Azure gave it no value" : "its value is a table");
+  if (json_is_null(part)) strcpy(err->code, AZ_NO_VALUE);
+  return false;
 }
 
 static json_t *concatenate(const json_t *parts, struct az_error *err) {

@@ -26,6 +26,9 @@ json_t *az_output_of_id(json_int_t resource);
 /* False if `value` is not an Output. */
 bool az_output_read(const json_t *value, struct az_output *out);
 
+/* The code of the error for an Output that is joined to text but has no value. */
+#define AZ_NO_VALUE "OutputHasNoValue"
+
 /* Each callback gives a new reference, or NULL to stop the evaluation. */
 struct az_evaluator {
   json_t *(*refer)(void *context, json_int_t resource, const json_t *path, struct az_error *err);

@@ -143,6 +143,7 @@ static json_t *describe_dependencies(const struct az_node *node) {
   const struct az_run *run = node->run;
   const struct az_node *container =
       node->resource ? NULL : az_index_container(run->removals_by_id, &run->removals, node->id);
+  if (!container && !node->resource) container = az_index_container(run->by_id, &run->declared, node->id);
   if (container && json_array_append_new(ids, json_string(container->id)) != 0) return NULL;
   AZ_EACH_NODE (node->needs, need)
     if (node->resource && need->resource && az_node_is_step(need) && need->id &&

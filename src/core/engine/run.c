@@ -83,11 +83,23 @@ bool az_run_add_client(struct az_run *run, struct az_client *client, struct az_e
   return az_list_add(&run->clients, client, err);
 }
 
+/* A field that Azure left out of its answer is no reason to fail a run whose writes have all succeeded. */
+static bool add_output(struct az_run *run, const char *name, const json_t *source, json_t *outputs,
+                       struct az_error *err) {
+  json_auto_t *value = az_evaluate(&run->evaluator, source, err);
+  if (!value)
+    return strcmp(err->code, AZ_NO_VALUE) == 0 &&
+           az_run_warn(run, err, "the output %s is left out: %s", name, err->message);
+  if (json_is_null(value) && !json_is_null(source)) return true;
+  return (az_redactor_learn(run->redactor, value) && json_object_set(outputs, name, value) == 0) ||
+         az_fail_memory(err);
+}
+
 static bool stage_outputs(struct az_node *node, struct az_error *err) {
   struct az_run *run = node->run;
-  json_auto_t *outputs = az_evaluate(&run->evaluator, run->output_source, err);
-  if (!outputs) return false;
-  if (!az_redactor_learn(run->redactor, outputs)) return az_fail_memory(err);
+  json_auto_t *outputs = json_object();
+  AZ_EACH_MEMBER (run->output_source, name, source)
+    if (!add_output(run, name, source, outputs, err)) return false;
   return az_value_set(&run->outputs, json_incref(outputs), err) && az_node_finish(node, AZ_DONE);
 }
 

@@ -73,8 +73,17 @@ static bool has_drifted(struct differ *d, const struct spot *spot, const struct 
   return !az_alike(&d->comparer, sides->baseline, sides->live, spot->key, is_marked_ordered(d, spot));
 }
 
-static bool is_never_shown(const struct differ *d, const struct spot *spot, const json_t *declared) {
-  return spot->write_only || reaches(spot, d->withheld) || az_mark_of(declared) == AZ_SECRET;
+static bool is_default(struct differ *d, const struct spot *spot, const json_t *declared) {
+  AZ_AUTO_BUF path = {0};
+  d->comparer.failed |= !az_trail_text(spot->trail, &path);
+  return az_json_equal(
+      az_json_member(json_object_get(d->options->type->rules, "defaults"), az_buf_text(&path)), declared);
+}
+
+/* Whether Azure's answer may lack this value although the resource has it. */
+static bool may_go_unshown(struct differ *d, const struct spot *spot, const json_t *declared) {
+  return spot->write_only || reaches(spot, d->withheld) || az_mark_of(declared) == AZ_SECRET ||
+         is_default(d, spot, declared);
 }
 
 static void compare_whole(struct differ *d, const struct spot *spot, const struct az_sides *sides) {
@@ -83,7 +92,7 @@ static void compare_whole(struct differ *d, const struct spot *spot, const struc
     if (!presumed) report(d, spot, sides, true, false);
     return;
   }
-  if (d->options->importing && is_never_shown(d, spot, sides->declared) && az_is_absent(sides->live)) return;
+  if (d->options->importing && az_is_absent(sides->live) && may_go_unshown(d, spot, sides->declared)) return;
   bool in_order = is_sequence(d, spot) || az_mark_of(sides->declared) == AZ_SECRET;
   if (az_alike(&d->comparer, sides->declared, sides->live, spot->key, in_order)) return;
   bool edited = !az_alike(&d->comparer, sides->applied, sides->declared, spot->key, in_order);

@@ -1,17 +1,49 @@
 #include "core/support/json.h"
 #include "core/support/text.h"
 #include "core/support/value.h"
+#include <errno.h>
 #include <string.h>
+
+/* At least the size of the longest token. */
+static size_t longest_token(const char *text, size_t size) {
+  size_t longest = 0, start = 0;
+  bool quoted = false;
+  for (size_t at = 0; at < size; at++) {
+    if (text[at] == '\\')
+      at++;
+    else if (text[at] == '"')
+      quoted = !quoted;
+    else if (!quoted && (text[at] == ',' || text[at] == ':'))
+      start = at;
+    if (at - start > longest) longest = at - start;
+  }
+  return longest + 1;
+}
+
+/* jansson 2.14 carries on when its token buffer cannot grow: a string loses a byte, or the heap is overrun.
+ * So the text is read as `[0.000..., text]`, where that buffer grows in a token that can spare a digit. */
+static json_t *load_primed(const char *text, size_t size, size_t flags) {
+  AZ_AUTO_BUF primed = {0};
+  az_buf_printf(&primed, "[0.%0*d,", (int)longest_token(text, size) + 16, 0);
+  if (!az_buf_append(&primed, text, size) || !az_buf_puts(&primed, "]")) return NULL;
+  json_auto_t *pair = json_loadb(primed.data, primed.size, flags, NULL);
+  return json_array_size(pair) == 2 ? json_incref(json_array_get(pair, 1)) : NULL;
+}
 
 json_t *az_json_decode(const char *text, size_t size, struct az_error *err) {
   static const char mark[] = "\xEF\xBB\xBF";
-  size_t skip = size >= 3 && memcmp(text, mark, 3) == 0 ? 3 : 0;
-  size_t flags = JSON_DECODE_ANY | JSON_ALLOW_NUL;
+  size_t skip = size >= 3 && memcmp(text, mark, 3) == 0 ? 3 : 0, flags = JSON_DECODE_ANY | JSON_ALLOW_NUL;
+  text = text ? text + skip : "";
+  size -= skip;
+  errno = 0;
+  json_t *value = load_primed(text, size, flags);
+  if (value) return value;
+  /* Again as it is, for a message with the right position. */
   json_error_t problem = {0};
-  json_t *value = json_loadb(text ? text + skip : "", size - skip, flags, &problem);
+  if (errno != ENOMEM) value = json_loadb(text, size, flags, &problem);
   /* Azure has unsigned 64-bit fields; an answer with such a number is still worth reading. */
   if (!value && json_error_code(&problem) == json_error_numeric_overflow)
-    value = json_loadb(text + skip, size - skip, flags | JSON_DECODE_INT_AS_REAL, &problem);
+    value = json_loadb(text, size, flags | JSON_DECODE_INT_AS_REAL, &problem);
   if (value) return value;
   char *quotation = strstr(problem.text, " near '"); /* which might be part of a secret */
   if (quotation) *quotation = '\0';
@@ -39,14 +71,14 @@ static int append_chunk(const char *chunk, size_t size, void *out) {
 }
 
 static bool append_shortest(const char *number, size_t size, struct az_buf *out) {
-  json_auto_t *value = json_loadb(number, size, JSON_DECODE_ANY, NULL);
+  struct az_error err;
+  json_auto_t *value = az_json_decode(number, size, &err);
   for (int digits = 15; value && digits < 17; digits++) {
     char text[40];
     size_t text_size = json_dumpb(value, text, sizeof text, JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
-    json_error_t problem = {0};
-    json_auto_t *again = json_loadb(text, text_size, JSON_DECODE_ANY, &problem);
+    json_auto_t *again = az_json_decode(text, text_size, &err);
     if (json_equal(value, again)) return az_buf_append(out, text, text_size);
-    if (!again && json_error_code(&problem) != json_error_numeric_overflow) return false;
+    if (!again && (err.kind == AZ_MEMORY || text_size == 0)) return false;
   }
   return value && az_buf_append(out, number, size);
 }
