@@ -200,14 +200,11 @@ describe("client:query", function()
     assert.same({ "a", "b" }, names(arm:client():query("Resources", { subscriptions = { "s" } })))
     local last = arm:requests()[3]
     assert.equal("/providers/Microsoft.ResourceGraph/resources", last.path)
-    assert.same(
-      {
-        query = "Resources",
-        subscriptions = { "s" },
-        options = { resultFormat = "objectArray", ["$skipToken"] = "more" },
-      },
-      azure.json.decode(last.body)
-    )
+    assert.same({
+      query = "Resources",
+      subscriptions = { "s" },
+      options = { resultFormat = "objectArray", ["$skipToken"] = "more" },
+    }, azure.json.decode(last.body))
   end)
 end)
 

@@ -123,13 +123,11 @@ describe("a conflict", function()
     }
     local client <close> = arm:client()
     local subnets = server.GROUP .. "/providers/Microsoft.Network/virtualNetworks/net/subnets/"
-    assert(
-      azure.waitAll {
-        client:put(subnets .. "a", {}),
-        client:put(subnets .. "b", {}),
-        client:put(subnets .. "c", {}),
-      }
-    )
+    assert(azure.waitAll {
+      client:put(subnets .. "a", {}),
+      client:put(subnets .. "b", {}),
+      client:put(subnets .. "c", {}),
+    })
     assert.same({ "PUT a", "GET a", "PUT b", "GET b", "PUT c", "GET c" }, arm:trace())
   end)
 end)

@@ -67,15 +67,12 @@ describe("signing in with a client secret", function()
       }
       assert.equal("signed in for s", fromEnvironment(arm, env))
       assert.equal("/t/oauth2/v2.0/token", arm:requests()[1].url)
-      assert.same(
-        {
-          grant_type = "client_credentials",
-          client_id = "app",
-          client_secret = "a&b=+",
-          scope = AUDIENCE .. "/.default",
-        },
-        form(arm, 1)
-      )
+      assert.same({
+        grant_type = "client_credentials",
+        client_id = "app",
+        client_secret = "a&b=+",
+        scope = AUDIENCE .. "/.default",
+      }, form(arm, 1))
       assert.equal("granted", bearer(arm, 2))
     end
   end)

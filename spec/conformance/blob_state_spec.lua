@@ -289,7 +289,7 @@ describe("state in Blob storage, against Azurite", function()
     local lossy = container:gsub(":%d+", ":" .. proxy:readLine()) .. "?" .. sas
     assert.equal(3, assert(stackOf({ state = lossy }):up()).summary.create)
     assert.equal(1, assert(stackOf({ state = lossy, config = { tables = 3 } }):up()).summary.create)
-    assert.equal(4, assert(stackOf():preview()).summary.same)
+    assert.equal(4, assert(stackOf({ config = { tables = 3 } }):preview()).summary.same)
   end)
 
   it("takes a 404 that is not the service's for an error, never for an empty state", function()

@@ -18,21 +18,18 @@ local function startSpector()
   local dir = shell.scratch()
   -- It stamps its report with the commit of the directory that it runs in.
   shell.check { "git", "init", "-q", dir }
-  shell.check(
-    {
-      "git",
-      "-c",
-      "user.name=x",
-      "-c",
-      "user.email=x@example.invalid",
-      "commit",
-      "-q",
-      "--allow-empty",
-      "-m",
-      "x",
-    },
-    { dir = dir }
-  )
+  shell.check({
+    "git",
+    "-c",
+    "user.name=x",
+    "-c",
+    "user.email=x@example.invalid",
+    "commit",
+    "-q",
+    "--allow-empty",
+    "-m",
+    "x",
+  }, { dir = dir })
   local preload = shell.write(dir .. "/loopback.cjs", PRELOAD)
   local argv = { "node", "-r", preload, MODULES .. "/.bin/tsp-spector", "serve", PACKAGE .. "/specs" }
   local process = shell.start(argv, { dir = dir, env = { GIT_DIR = dir .. "/.git" } })

@@ -171,8 +171,9 @@ static void finish(struct az_op *op, bool failed) {
 }
 
 void az_op_succeed(struct az_op *op, json_t *result) {
-  json_auto_t *before = op->result;
-  op->result = json_incref(result);
+  json_incref(result); /* first, as it may be the one that the operation holds */
+  json_decref(op->result);
+  op->result = result;
   finish(op, false);
 }
 

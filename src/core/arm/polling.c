@@ -162,7 +162,7 @@ static void on_first_answer(struct az_op *op, const struct az_reply *reply) {
   op->follow = op->status_url ? AZ_POLL_STATUS : op->location_url ? AZ_POLL_LOCATION : AZ_REQUESTING;
   if (is_running(provisioning_state(reply->body))) az_op_note_state(op, provisioning_state(reply->body));
 
-  bool plainly_created = op->follow == AZ_POLL_LOCATION && reply->status == 201 && reply->body &&
+  bool plainly_created = op->location_url && !op->status_url && reply->status == 201 && reply->body &&
                          !*op->state && same_path(op->location_url, op->url);
   if (err.kind == AZ_MEMORY)
     az_op_abort(op, AZ_MEMORY, "out of memory");

@@ -167,16 +167,16 @@ static bool store_read(struct az_store *base, enum az_part part, struct az_buf *
 
 /* Sends a write on condition that the snapshot is as this run knows it. The write is marked, since one whose
  * answer was lost fails that condition when it is repeated. */
-static bool write_if_unchanged(struct blob_store *store, enum az_part part, struct az_blob_request *request,
+static bool write_if_unchanged(struct blob_store *store, enum az_part part, struct az_blob_request request,
                                struct az_error *err) {
   char mark[AZ_GUID_SIZE];
   if (!az_guid_random(mark)) return az_fail(err, AZ_IO, "the system gave no random bytes");
-  request->method = "PUT";
-  request->blob = store->blobs[part];
-  request->headers[AZ_BLOB_HEADERS - 1] = (struct az_blob_header){WRITE_HEADER, mark};
-  request->if_match = *store->etags[part] ? store->etags[part] : NULL;
-  request->if_none_match = request->if_match ? NULL : "*";
-  if (!az_lease_confirm(&store->lease, true, err) || !send_request(store, request, err)) return false;
+  request.method = "PUT";
+  request.blob = store->blobs[part];
+  request.headers[AZ_BLOB_HEADERS - 1] = (struct az_blob_header){WRITE_HEADER, mark};
+  request.if_match = *store->etags[part] ? store->etags[part] : NULL;
+  request.if_none_match = request.if_match ? NULL : "*";
+  if (!az_lease_confirm(&store->lease, true, err) || !send_request(store, &request, err)) return false;
   if (az_blob_said(&store->http, "ConditionNotMet") || az_blob_said(&store->http, "BlobAlreadyExists")) {
     if (!inspect(store, part, err)) return false;
     if (!az_text_same(az_http_header(&store->http, WRITE_HEADER), mark))
@@ -223,7 +223,7 @@ static bool store_append(struct az_store *base, const char *bytes, size_t size, 
 static bool restart_journal(struct blob_store *store, const char *bytes, size_t size, struct az_error *err) {
   struct az_blob_request touch = {.query = {"comp", "metadata"}}, create = journal_request(store);
   if (!store->snapshot_is_ours && *store->etags[AZ_SNAPSHOT] &&
-      !write_if_unchanged(store, AZ_SNAPSHOT, &touch, err))
+      !write_if_unchanged(store, AZ_SNAPSHOT, touch, err))
     return false;
   create.headers[2] = (struct az_blob_header){"x-ms-blob-type", "AppendBlob"};
   if (!store_still_locked(&store->base, err) || !send_request(store, &create, err) ||
@@ -239,7 +239,7 @@ static bool store_replace(struct az_store *base, enum az_part part, const char *
   struct az_blob_request request = {
       .headers = {{"x-ms-blob-type", "BlockBlob"}}, .body = bytes, .body_size = size};
   return part == AZ_JOURNAL ? restart_journal(store, bytes, size, err)
-                            : write_if_unchanged(store, part, &request, err);
+                            : write_if_unchanged(store, part, request, err);
 }
 
 static void store_close(struct az_store *base) {
