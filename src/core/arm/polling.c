@@ -177,18 +177,17 @@ static void on_first_answer(struct az_op *op, const struct az_reply *reply) {
 static void on_status_success(struct az_op *op, const struct az_reply *reply) {
   struct az_error err;
   const char *made = op->read_back ? NULL : az_json_text(reply->body, "resourceLocation");
-  const char *result = op->verb == AZ_POST ? op->location_url : op->url;
   if (op->verb == AZ_DELETE) {
     az_op_succeed(op, NULL);
   } else if (made && take_link(op, made, &op->other_url, &err)) {
     az_call(op, AZ_READ_RESULT, op->other_url, 0);
   } else if (made && err.kind == AZ_MEMORY) {
     az_op_abort(op, AZ_MEMORY, "out of memory");
-  } else if (result && strcmp(result, op->status_url) != 0) {
-    if (op->verb == AZ_POST && !op->result) op->result = json_incref(reply->body);
-    az_call(op, AZ_READ_RESULT, result, 0);
   } else if (az_op_writes(op)) {
-    conclude_write(op, reply);
+    az_call(op, AZ_READ_RESULT, op->url, 0);
+  } else if (op->location_url && strcmp(op->location_url, op->call.url) != 0) {
+    if (!op->result) op->result = json_incref(reply->body);
+    az_call(op, AZ_READ_RESULT, op->location_url, 0);
   } else {
     az_op_conclude(op, reply);
   }
