@@ -2,6 +2,7 @@
 #include "core/engine/node.h"
 #include "core/model/answer.h"
 #include "core/model/id.h"
+#include "core/model/likeness.h"
 #include "core/model/path.h"
 #include "core/support/text.h"
 #include <string.h>
@@ -19,7 +20,8 @@ json_t *az_node_protect(struct az_node *node, const json_t *answer) {
     json_auto_t *previous = marked;
     marked = az_secrets_mirror(previous, models[i]);
   }
-  return az_secrets_echoed(marked, run->redactor);
+  json_auto_t *protected = az_secrets_echoed(marked, run->redactor);
+  return az_share_common(protected, node->body ? node->body : json_object_get(node->record, "baseline"));
 }
 
 bool az_node_absorb(struct az_node *node, struct az_error *err) {

@@ -64,6 +64,15 @@ bool az_alike(struct az_comparer *comparer, const json_t *a, const json_t *b, co
   return true;
 }
 
+static json_t *share_member(const json_t *member, const char *key, void *model) {
+  return key ? az_share_common(member, json_object_get(model, key)) : az_json_share(member);
+}
+
+json_t *az_share_common(const json_t *value, const json_t *model) {
+  if (json_equal(value, model)) return az_json_share(model);
+  return model ? az_value_map(value, share_member, (void *)model) : az_json_share(value);
+}
+
 /* Like az_alike, within the fields that `guide` has. */
 static bool agree(struct az_comparer *comparer, const json_t *guide, const json_t *a, const json_t *b,
                   const char *key) {

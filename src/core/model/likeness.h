@@ -16,6 +16,10 @@ static inline bool az_is_absent(const json_t *value) { return !value || json_is_
  * `key` is the name that the values stand under, or NULL. */
 bool az_alike(struct az_comparer *comparer, const json_t *a, const json_t *b, const char *key, bool in_order);
 
+/* A new reference to a value equal to `value`, that shares with `model` the parts that they have in common.
+ * A resource's declaration, baseline and live answer mostly repeat each other. */
+json_t *az_share_common(const json_t *value, const json_t *model);
+
 #define AZ_UNPAIRED SIZE_MAX
 
 struct az_pairing {

@@ -1,5 +1,6 @@
 #include "core/state/format.h"
 #include "core/model/id.h"
+#include "core/model/likeness.h"
 #include "core/support/text.h"
 #include "core/support/value.h"
 #include <string.h>
@@ -68,6 +69,10 @@ static bool load_entry(struct az_state *state, const json_t *stored, struct az_e
   json_auto_t *entry = from_stored(stored, NULL, NULL);
   if (entry && !json_is_string(entry) && !is_record(entry))
     return az_fail(err, AZ_STATE, "is damaged: a resource's record is incomplete");
+  json_t *baseline = json_object_get(entry, "baseline");
+  if (baseline && json_object_set_new(entry, "baseline",
+                                      az_share_common(baseline, json_object_get(entry, "declared"))) != 0)
+    return az_fail_memory(err);
   return (entry && az_records_apply(state->records, entry)) || az_fail_memory(err);
 }
 

@@ -145,6 +145,8 @@ bool az_redact(const struct az_redactor *redactor, const char *text, struct az_b
 }
 
 bool az_redactor_finds(const struct az_redactor *redactor, const char *text) {
+  bool signatures_only = !redactor || !(redactor->is_secret || az_redactor_knows_any(redactor));
+  if (signatures_only && !strchr(text, '=')) return false;
   size_t size = strlen(text);
   for (size_t at = 0; at < size; at++)
     if (secret_at(redactor, text, at, size)) return true;
