@@ -41,6 +41,7 @@ enum az_phase {
   AZ_POLL_LOCATION, /* Location */
   AZ_POLL_RESOURCE, /* the resource's provisioningState, or its disappearance */
   AZ_READ_RESULT,   /* the work is done, and what it made is being fetched */
+  AZ_READ_FAILURE,  /* the work has failed, and the resource says more about that */
 };
 
 /* The request that an operation is making now. */
@@ -82,7 +83,9 @@ struct az_op {
   bool sent, accepted, done, failed, released;
 
   json_t *result, *details;
-  struct az_error *error; /* while it runs, the last thing that went wrong */
+  struct az_error *error;   /* while it runs, the last thing that went wrong */
+  struct az_error *verdict; /* with its details, the failure that AZ_READ_FAILURE is to explain */
+  json_t *verdict_details;
   char *etag;
   char state[48]; /* the last word that Azure used for its progress */
   void (*on_done)(struct az_op *op, void *context);
@@ -131,6 +134,8 @@ void az_op_report(struct az_op *op, bool notify);
 
 /* report.c */
 
+/* A new reference to `value` without credentials, the caller's secrets or those of the request's body. */
+json_t *az_op_redact(const struct az_op *op, const json_t *value);
 /* Each notes an error, redacted and naming the request, in place of the one before. */
 void az_op_note(struct az_op *op, const struct az_error *err);
 void az_op_note_reply(struct az_op *op, enum az_kind kind, const struct az_reply *reply);
@@ -184,6 +189,14 @@ void az_op_refuse(struct az_op *op, const struct az_reply *reply);
 bool az_op_provisioning(struct az_op *op, const json_t *resource);
 void az_op_note_state(struct az_op *op, const char *state);
 double az_op_poll_delay(struct az_op *op, const struct az_reply *reply);
+
+/* stack_failure.c */
+
+/* az_op_fail for an operation that Azure has ended as failed. */
+void az_op_fail_explained(struct az_op *op);
+void az_op_on_failed_stack(struct az_op *op, const struct az_reply *reply);
+/* Puts that failure back, in place of whatever went wrong while explaining it. */
+void az_op_restore_verdict(struct az_op *op);
 
 /* turn.c */
 

@@ -177,7 +177,10 @@ void az_op_succeed(struct az_op *op, json_t *result) {
   finish(op, false);
 }
 
-void az_op_fail(struct az_op *op) { finish(op, true); }
+void az_op_fail(struct az_op *op) {
+  az_op_restore_verdict(op);
+  finish(op, true);
+}
 
 void az_op_cancel(struct az_op *op) {
   if (!op->done) az_op_abort(op, AZ_CANCELLED, "cancelled; Azure may yet carry the request out");
@@ -214,6 +217,8 @@ void az_op_free(struct az_op *op) {
   json_t *values[] = {op->body, op->headers, op->retry_on, op->result, op->details};
   for (size_t i = 0; i < sizeof values / sizeof *values; i++) json_decref(values[i]);
   az_buf_free(&op->body_text);
+  free(op->verdict);
+  json_decref(op->verdict_details);
   free(op->error);
   free(op);
 }

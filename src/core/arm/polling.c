@@ -72,7 +72,7 @@ static void report_failure(struct az_op *op, const struct az_reply *reply, const
   az_op_note_state(op, state);
   if (az_retry_write(op, reply)) return;
   az_op_note_reply(op, AZ_OPERATION, reply);
-  az_op_fail(op);
+  az_op_fail_explained(op);
 }
 
 void az_op_follow(struct az_op *op, double delay) {
@@ -326,5 +326,6 @@ void az_op_on_reply(struct az_op *op, const struct az_reply *reply) {
     (op->verb == AZ_DELETE ? on_deleted_resource : on_written_resource)(op, reply);
     break;
   case AZ_READ_RESULT: on_result(op, reply); break;
+  case AZ_READ_FAILURE: az_op_on_failed_stack(op, reply); break;
   }
 }

@@ -26,8 +26,7 @@ enum az_kind az_reply_kind(const struct az_reply *reply) {
   return reply->status == 404 && page ? AZ_TRANSPORT : AZ_HTTP;
 }
 
-/* A new reference to `value` without credentials, the caller's secrets or those of the request's body. */
-static json_t *redact(const struct az_op *op, const json_t *value) {
+json_t *az_op_redact(const struct az_op *op, const json_t *value) {
   struct az_redactor *own = az_value_holds(op->body, AZ_SECRET) ? az_redactor_new() : NULL;
   bool learnt = !az_value_holds(op->body, AZ_SECRET) || (own && az_redactor_learn(own, op->body));
   const struct az_redactor *redactors[] = {op->client->credentials, own, op->redactor};
@@ -56,7 +55,7 @@ static void note(struct az_op *op, const struct az_error *err, const char *text,
   AZ_AUTO_TEXT *whole = az_text_format("%s %s%s%s: %s", az_verb_name(op->verb), op->id, op->action ? "/" : "",
                                        op->action ? op->action : "", text);
   json_auto_t *raw = whole ? az_json_lenient_string(whole, strlen(whole)) : NULL;
-  json_auto_t *clean = raw ? redact(op, raw) : NULL;
+  json_auto_t *clean = raw ? az_op_redact(op, raw) : NULL;
   struct az_error noted;
   az_error_set(&noted, err->kind, "%s", clean ? json_string_value(clean) : "");
   noted.status = err->status;
@@ -96,7 +95,7 @@ static void describe(const struct az_op *op, const struct az_reply *reply, const
 
 void az_op_note_reply(struct az_op *op, enum az_kind kind, const struct az_reply *reply) {
   /* Redacted before it is described, which cuts long messages short. */
-  json_auto_t *clean = reply->body ? redact(op, error_in(reply->body)) : NULL;
+  json_auto_t *clean = reply->body ? az_op_redact(op, error_in(reply->body)) : NULL;
   struct az_error err = {.kind = kind, .status = az_reply_ok(reply) ? 0 : reply->status};
   AZ_AUTO_BUF code = {0};
   AZ_AUTO_BUF text = {0};

@@ -34,11 +34,21 @@ json_t *az_fold(struct az_run *run, const json_t *value, struct az_error *err) {
 
 static const struct az_schema *schema_of_output(struct az_run *run, const struct az_output *output) {
   struct az_error ignored;
+  struct az_output inner;
+  const struct az_schema *schema = NULL;
+  const json_t *first = json_array_get(output->operand, 0),
+               *path = output->kind == AZ_REFER ? output->operand : NULL;
+  if (output->kind == AZ_INDEX && az_output_read(az_value_open(first), &inner)) {
+    schema = schema_of_output(run, &inner);
+    path = json_array_get(output->operand, 1);
+  }
   const struct az_node *node =
-      output->kind == AZ_REFER ? az_node_of_handle(run, output->subject, &ignored) : NULL;
-  const struct az_schema *schema = node ? node->type->body : NULL;
-  AZ_EACH_ITEM (output->operand, key)
-    schema = az_view_child((struct az_view){schema, NULL}, json_string_value(key));
+      output->kind <= AZ_INVOKE ? az_node_of_handle(run, output->subject, &ignored) : NULL;
+  if (node && output->kind == AZ_REFER) schema = node->type->body;
+  for (size_t i = 0; node && output->kind == AZ_INVOKE && i < node->type->action_count; i++)
+    if (az_text_same(node->type->actions[i].name, json_string_value(first)))
+      schema = node->type->actions[i].output;
+  AZ_EACH_ITEM (path, key) schema = az_view_child((struct az_view){schema, NULL}, json_string_value(key));
   return schema;
 }
 

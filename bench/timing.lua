@@ -1,0 +1,40 @@
+-- Times a command in a process of its own, with GNU time.
+local shell = require "spec.support.shell"
+local uv = require "luv"
+
+local timing = {}
+
+---@alias bench.Figures { wall: number, cpu: number, mib: number }
+
+---@param argv string[]
+---@param options? table # as for shell.run
+---@return bench.Figures
+function timing.measure(argv, options)
+  local report = os.tmpname()
+  local started = uv.hrtime()
+  shell.check({ "time", "-o", report, "-f", "%U %S %M", table.unpack(argv) }, options)
+  local wall = (uv.hrtime() - started) / 1e9
+  local user, system, kib = shell.read(report):match "(%S+) (%S+) (%S+)"
+  os.remove(report)
+  return { wall = wall, cpu = tonumber(user) + tonumber(system), mib = tonumber(kib) / 1024 }
+end
+
+---@param ... string
+function timing.row(...)
+  print("| " .. table.concat({ ... }, " | ") .. " |")
+end
+
+---@param ... string
+function timing.heading(...)
+  print()
+  timing.row(...)
+  print(("|---"):rep(select("#", ...)) .. "|")
+end
+
+---@param met boolean
+---@return string
+function timing.verdict(met)
+  return met and "met" or "MISSED"
+end
+
+return timing
