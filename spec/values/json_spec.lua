@@ -44,11 +44,13 @@ describe("azure.json", function()
   end)
 
   it("says where text stops being JSON, without quoting it", function()
-    for _, text in ipairs { '{\n"a": hunter2}', "1,\n2", "1],\n[2", "\n" } do
+    for _, text in ipairs { '{\n"a": hunter2}', "1\n2", "1],\n[2", "\n" } do
       local _, err = pcall(json.decode, text)
       assert.matches("not JSON.*line %d", err)
       assert.is_nil(err:find "hunter")
     end
+    assert.matches("line 2, column 11", select(2, pcall(json.decode, '{\n"a": hunter}')))
+    assert.matches("not JSON: a list of values needs brackets", select(2, pcall(json.decode, "1, 2")))
   end)
 
   it("reads tables raw, whatever their metatables do", function()

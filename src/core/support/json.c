@@ -20,38 +20,68 @@ static size_t longest_token(const char *text, size_t size) {
   return longest + 1;
 }
 
-/* jansson 2.14 carries on when its token buffer cannot grow: a string loses a byte, or the heap is overrun.
- * So the text is read as `[0.000..., text]`, where that buffer grows in a token that can spare a digit. */
-static json_t *load_primed(const char *text, size_t size, size_t flags) {
-  AZ_AUTO_BUF primed = {0};
-  az_buf_printf(&primed, "[0.%0*d,", (int)longest_token(text, size) + 16, 0);
-  if (!az_buf_append(&primed, text, size) || !az_buf_puts(&primed, "]")) return NULL;
-  json_auto_t *pair = json_loadb(primed.data, primed.size, flags, NULL);
-  return json_array_size(pair) == 2 ? json_incref(json_array_get(pair, 1)) : NULL;
+enum { FIRST_PART_AFTER_NUMBER = 2, PART_COUNT = 5 };
+
+/* jansson 2.14 carries on when its token buffer cannot grow: a string loses a byte, the heap is overrun or an
+ * assertion fails. So the text is fed to it as `[0.000...,\n text]`. The buffer does all of its growing in
+ * that first number, and the feed ends there if memory ran out. */
+struct feed {
+  struct {
+    const char *bytes; /* NULL for zeros */
+    size_t size;
+  } parts[PART_COUNT];
+  size_t at;
+  bool starved;
+};
+
+static size_t feed_next(void *out, size_t room, void *context) {
+  struct feed *feed = context;
+  while (feed->at < PART_COUNT && !feed->parts[feed->at].size) feed->at++;
+  feed->starved |= feed->at <= FIRST_PART_AFTER_NUMBER && errno == ENOMEM;
+  if (feed->starved || feed->at == PART_COUNT) return 0;
+  const char **bytes = &feed->parts[feed->at].bytes;
+  size_t *left = &feed->parts[feed->at].size, size = *left < room ? *left : room;
+  if (*bytes) {
+    memcpy(out, *bytes, size);
+    *bytes += size;
+  } else {
+    for (size_t i = 0; i < size; i++) ((char *)out)[i] = '0';
+  }
+  *left -= size;
+  return size;
+}
+
+/* Gives the array of the number and the text's values. A failure with no message is for want of memory. */
+static json_t *load_primed(const char *text, size_t size, size_t flags, json_error_t *problem) {
+  size_t zeros = 16; /* the buffer doubles, so a number just past a power of two leaves the most room */
+  for (size_t longest = longest_token(text, size); zeros * 2 < longest + 16;) zeros *= 2;
+  struct feed feed = {.parts = {{"[0.", 3}, {NULL, zeros}, {",\n", 2}, {text, size}, {"]", 1}}};
+  errno = 0;
+  json_t *values = json_load_callback(feed_next, &feed, flags | JSON_ALLOW_NUL, problem);
+  if (!values && (feed.starved || errno == ENOMEM)) *problem = (json_error_t){0};
+  return values;
 }
 
 json_t *az_json_decode(const char *text, size_t size, struct az_error *err) {
   static const char mark[] = "\xEF\xBB\xBF";
-  size_t skip = size >= 3 && memcmp(text, mark, 3) == 0 ? 3 : 0, flags = JSON_DECODE_ANY | JSON_ALLOW_NUL;
+  size_t skip = size >= 3 && memcmp(text, mark, 3) == 0 ? 3 : 0;
   text = text ? text + skip : "";
   size -= skip;
-  errno = 0;
-  json_t *value = load_primed(text, size, flags);
-  if (value) return value;
-  /* Again as it is, for a message with the right position. */
-  json_error_t problem = {0};
-  if (errno != ENOMEM) value = json_loadb(text, size, flags, &problem);
+  json_error_t problem;
+  json_auto_t *values = load_primed(text, size, 0, &problem);
+  /* A malloc that succeeds at its second attempt leaves ENOMEM behind too. */
+  if (!values && !problem.text[0]) values = load_primed(text, size, 0, &problem);
   /* Azure has unsigned 64-bit fields; an answer with such a number is still worth reading. */
-  if (!value && json_error_code(&problem) == json_error_numeric_overflow)
-    value = json_loadb(text, size, flags | JSON_DECODE_INT_AS_REAL, &problem);
-  if (value) return value;
-  char *quotation = strstr(problem.text, " near '"); /* which might be part of a secret */
+  if (!values && json_error_code(&problem) == json_error_numeric_overflow)
+    values = load_primed(text, size, JSON_DECODE_INT_AS_REAL, &problem);
+  if (json_array_size(values) == 2) return json_incref(json_array_get(values, 1));
+  if (values) return az_error_set(err, AZ_USAGE, "not JSON: a list of values needs brackets"), NULL;
+  if (!problem.text[0]) return az_fail_memory(err), NULL;
+  char *quotation = strstr(problem.text, " near "); /* which might be part of a secret */
   if (quotation) *quotation = '\0';
-  if (!problem.text[0])
-    az_fail_memory(err);
-  else
-    az_error_set(err, AZ_USAGE, "not JSON: %s (line %d, column %d)", problem.text, problem.line,
-                 problem.column);
+  /* The bracket that jansson misses may be our own. */
+  const char *fault = strcmp(problem.text, "']' expected") == 0 ? "unexpected token" : problem.text;
+  az_error_set(err, AZ_USAGE, "not JSON: %s (line %d, column %d)", fault, problem.line - 1, problem.column);
   return NULL;
 }
 

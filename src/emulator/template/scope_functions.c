@@ -46,7 +46,10 @@ static json_t *call_container(const struct emu_invocation *in) {
 
 static json_t *call_deployment(const struct emu_invocation *in) {
   const struct emu_frame *frame = in->frame;
-  return json_pack("{s:s,s:s*,s:{s:s,s:O}}", "name", az_id_name(frame->id), "location", frame->location,
+  /* Not "s*", which leaves the member out when memory runs short. */
+  json_auto_t *location = json_string(frame->location);
+  if (frame->location && !location) return NULL;
+  return json_pack("{s:s,s:O*,s:{s:s,s:O}}", "name", az_id_name(frame->id), "location", location,
                    "properties", "mode", "Incremental", "template", frame->template);
 }
 
