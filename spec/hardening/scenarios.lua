@@ -1,0 +1,159 @@
+-- What sweep.lua starves. Each scenario gives a function that takes `starve`, and raises if anything is amiss.
+local allocator = require "allocator"
+local azure = require "azure"
+local fixture = require "spec.support.fixture"
+
+local SECRET = "correct-horse-battery"
+local encode = azure.json.encode
+
+local function program(edition)
+  return function()
+    local group = fixture.group { tags = { edition = edition } }
+    local identity = fixture.identity(
+      "app",
+      { resourceGroupName = group.name, tags = { key = azure.secret(SECRET .. edition) } }
+    )
+    local subject = identity.name:apply(function(name)
+      return name:upper() .. edition
+    end)
+    azure.type "Microsoft.ManagedIdentity/userAssignedIdentities/federatedIdentityCredentials"("trust", {
+      issuer = "https://issuer.example/" .. identity.principalId,
+      subject = subject,
+      audiences = { "exchange" },
+    }, { parent = identity })
+    return { subject = subject, key = azure.secret(SECRET), ratio = 0.1 }
+  end
+end
+
+-- Remembers the first value under each name, which comes from a run with enough memory.
+local function comparer()
+  local expected = {}
+  return function(name, value)
+    expected[name] = expected[name] or value
+    assert(value == expected[name], ("%s differs: %s, not %s"):format(name, value, expected[name]))
+  end
+end
+
+local function plainly(step)
+  return assert(step())
+end
+
+local scenarios = {}
+
+function scenarios.deployment()
+  local world, same = fixture.start(nil, { lro = false }), comparer()
+
+  local function checkRequests(name)
+    for _, request in ipairs(world.emulator:requests()) do
+      same(("%s: %s %s"):format(name, request.method, request.path), encode { request.query, request.body })
+    end
+  end
+
+  local function checkOutcome(name, stack)
+    local records = {}
+    for index, record in ipairs(assert(stack:resources())) do
+      records[index] = { record.id, record.name, record.status, record.declared, record.dependencies }
+    end
+    same(name .. ": Azure", encode(world.emulator:resources()))
+    same(name .. ": the state", encode { records, assert(stack:outputs()) })
+  end
+
+  local function step(starve, name, method, edition)
+    local stack = world:stack(program(edition))
+    local result = starve(function()
+      return stack[method](stack)
+    end)
+    assert(not world:files():find(SECRET, 1, true), name .. ": the state holds the secret")
+    if result then
+      same(name .. ": the result", encode { result.summary, result.outputs })
+    else
+      assert(stack[method](stack))
+    end
+    checkRequests(name)
+    checkOutcome(name, stack)
+    assert(method == "destroy" or not next(fixture.ops(stack:preview())), name .. ": a change is left")
+  end
+
+  local function run(starve)
+    step(starve, "create", "up", "1")
+    step(starve, "update", "up", "2")
+    step(starve, "destroy", "destroy", "2")
+  end
+  run(plainly)
+  return run
+end
+
+-- Work that keeps nothing, where the danger is an answer that is silently different.
+function scenarios.values()
+  local world, same = fixture.start(nil, { lro = false, pageSize = 1 }), comparer()
+  assert(world:up(program "1"))
+  local steps = {
+    function()
+      return azure.json.decode(
+        encode({ list = { 1, 0.1, ("long text "):rep(9) }, empty = azure.array() }, { indent = 2 })
+      )
+    end,
+    function()
+      return azure.inspect(
+        fixture.l3("net", { tags = { key = azure.secret(SECRET) } }, { ignoreChanges = { "vlan" } })
+      )
+    end,
+    function()
+      local _, message = pcall(fixture.l3, "net", { vlan = 0, vlam = 1 })
+      return message:find "memory" and error(message) or message
+    end,
+    function()
+      return world.stacks.changed:preview()
+    end,
+    function()
+      return world.stacks.moved:preview()
+    end,
+    function()
+      return world.stacks.plain:template()
+    end,
+    function()
+      local client <close>, err = azure.client { endpoint = world.emulator.url, token = world.emulator.token }
+      local items = {}
+      for item in assert(client, err):list(world:id() .. "/resources") do
+        items[#items + 1] = assert(client:get(item.id):wait())
+      end
+      return items
+    end,
+  }
+  world.stacks = {
+    moved = world:stack(fixture.one(fixture.identity, "app", { location = "westus" })),
+    changed = world:stack(program "2"),
+    plain = world:stack(fixture.one(fixture.identity, "app", { tags = { key = azure.secret(SECRET) } })),
+  }
+
+  local function run(starve)
+    for index, step in ipairs(steps) do
+      same("step " .. index, encode(starve(step) or plainly(step)))
+    end
+  end
+  run(plainly)
+  return run
+end
+
+-- Loading the library and its catalog in a new Lua state, where what has failed must work when tried again.
+function scenarios.loading()
+  local same = comparer()
+  local source = [[
+    local function declare()
+      local azure = require "azure"
+      local args = { resourceGroupName = "rg", location = "eastus" }
+      return azure.inspect(azure.managedidentity.UserAssignedIdentity("app", args)).id
+    end
+    local ok, id = pcall(declare)
+    return ok and id or declare()
+  ]]
+  local function step()
+    return allocator.afresh(source)
+  end
+  same("the id", plainly(step))
+  return function(starve)
+    same("the id", starve(step) or plainly(step))
+  end
+end
+
+return scenarios
