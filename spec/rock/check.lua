@@ -1,4 +1,5 @@
 -- `make rock-check` runs this. Each case compiles the project, so `make test` leaves it out.
+-- luacheck: std +busted
 local installed = require "spec.support.installed"
 local shell = require "spec.support.shell"
 
