@@ -59,7 +59,7 @@ end
 -- The change names the value, or the list item or secret block that holds it.
 local function reportsDrift(step, way)
   for _, change in ipairs(step.changes) do
-    local path = change.path:gsub('%["(.-)"%]', ".%1"):gsub("%b[]", ""):lower()
+    local path = change.path:gsub('%["%b[]"%]', ""):gsub('%["(.-)"%]', ".%1"):gsub("%b[]", ""):lower()
     local wanted = table.concat(way, "."):gsub("%b[]", ""):lower()
     local exact = path == wanted
     local holds = wanted:sub(1, #path + 1) == path .. "."

@@ -21,7 +21,9 @@ local FIRST_REMINDER, REMINDER = 2, 30 -- seconds after which a log hears of a s
 ---@field private began number
 ---@field private flushed number
 ---@field private drawn integer # rows of the block that are on the screen
----@field private started integer
+---@field private ring table # its `after` is the oldest of `running`, its `before` the newest
+---@field private underWay integer
+---@field private reminded number
 ---@field private finished integer
 ---@field private total? integer
 ---@field private stopping? boolean
@@ -66,18 +68,33 @@ function Progress:begin(plan)
   end
 end
 
+-- Those under way form a ring, so that a frame costs the same however many there are.
+function Progress:start(event)
+  local last = self.ring.before
+  local task =
+    { event = event, since = terminal.now(), due = FIRST_REMINDER, before = last, after = self.ring }
+  last.after, self.ring.before = task, task
+  self.running[event.id or event.name], self.underWay = task, self.underWay + 1
+end
+
+function Progress:stop(event)
+  local task = self.running[event.id or event.name]
+  if task then
+    task.before.after, task.after.before = task.after, task.before
+    self.running[event.id or event.name], self.underWay = nil, self.underWay - 1
+  end
+end
+
 ---@param event azure.Event
 function Progress:event(event)
   if self.quiet or event.kind == "warning" then
     return
   elseif event.kind == "start" then
-    self.started = self.started + 1
-    self.running[keyOf(event)] =
-      { event = event, order = self.started, since = terminal.now(), due = FIRST_REMINDER }
-    return
+    return self:start(event)
   end
+  self:stop(event)
   local isHalf = event.op == "delete" and not self.kinds[keyOf(event)] -- of a replacement, which counts once
-  self.running[keyOf(event)], self.finished = nil, self.finished + (isHalf and 0 or 1)
+  self.finished = self.finished + (isHalf and 0 or 1)
   local action = self:action(event)
   local word, color = action.done, action.color
   if event.kind ~= "done" then
@@ -87,19 +104,19 @@ function Progress:event(event)
   self.pending[#self.pending + 1] = self:row(event, word, color, event.elapsed) .. "\n"
 end
 
+---The resources under way, in the order that they started.
+---@return fun(): table?
 function Progress:oldestFirst()
-  local tasks = {}
-  for _, task in pairs(self.running) do
-    tasks[#tasks + 1] = task
+  local task = self.ring
+  return function()
+    task = task.after
+    return task ~= self.ring and task or nil
   end
-  table.sort(tasks, function(a, b)
-    return a.order < b.order
-  end)
-  return tasks
 end
 
 function Progress:remind(now)
-  for _, task in ipairs(self:oldestFirst()) do
+  self.reminded = now
+  for task in self:oldestFirst() do
     if now - task.since >= task.due then
       task.due = now - task.since + REMINDER
       self.pending[#self.pending + 1] = self:row(
@@ -113,9 +130,9 @@ function Progress:remind(now)
 end
 
 function Progress:block(now, rows)
-  local lines, tasks = {}, self:oldestFirst()
-  for index = 1, math.min(#tasks, LIVE_ROWS, rows - 3) do
-    local task = tasks[index]
+  local lines, nextTask = {}, self:oldestFirst()
+  for index = 1, math.min(self.underWay, LIVE_ROWS, rows - 3) do
+    local task = assert(nextTask())
     lines[index] = self:row(task.event, self:action(task.event).doing, "cyan", now - task.since)
   end
   local status = "Reading Azure"
@@ -123,7 +140,7 @@ function Progress:block(now, rows)
     status = ("%d of %d done, %d under way"):format(
       self.finished,
       math.max(self.total, self.finished),
-      #tasks
+      self.underWay
     )
   end
   lines[#lines + 1] = text.paint(self.style, "bold", ("%s, %s"):format(status, duration(now - self.began)))
@@ -151,7 +168,7 @@ function Progress:tick()
   if now - self.flushed >= FRAME then
     local columns, rows = terminal.size(io.stderr)
     self.flushed, self.style.width = now, columns
-    if not self.live then
+    if not self.live and now - self.reminded >= 1 then
       self:remind(now)
     end
     self:flush(self.live and self:block(now, rows or 24) or {})
@@ -169,7 +186,8 @@ Progress.__close = Progress.clear
 ---@param quiet? boolean # show nothing but an interruption
 ---@return azure.cli.Progress
 return function(quiet)
-  local now = terminal.now()
+  local now, ring = terminal.now(), {}
+  ring.before, ring.after = ring, ring
   return setmetatable({
     quiet = quiet or false,
     live = not quiet and console.isLive(io.stderr),
@@ -181,7 +199,9 @@ return function(quiet)
     began = now,
     flushed = now,
     drawn = 0,
-    started = 0,
+    ring = ring,
+    underWay = 0,
+    reminded = now,
     finished = 0,
   }, Progress)
 end

@@ -97,8 +97,10 @@ bool az_snapshot_read(struct az_state *state, const struct az_buf *text, struct 
   const json_t *key = json_object_get(snapshot, "key"), *records = json_object_get(snapshot, "resources");
   json_t *outputs = json_object_get(snapshot, "outputs"),
          *subscription = json_object_get(snapshot, "subscription");
-  if (json_string_length(key) != AZ_SEAL_KEY_SIZE || !records || !all_of_type(records, JSON_OBJECT) ||
-      !json_is_object(outputs) || !(json_is_string(subscription) || json_is_null(subscription)))
+  if (json_string_length(key) != AZ_SEAL_KEY_SIZE ||
+      strspn(json_string_value(key), "0123456789abcdef") != AZ_SEAL_KEY_SIZE || !records ||
+      !all_of_type(records, JSON_OBJECT) || !json_is_object(outputs) ||
+      !(json_is_string(subscription) || json_is_null(subscription)))
     return az_fail(err, AZ_STATE, "is damaged: a part of its snapshot is missing");
   AZ_EACH_ITEM (records, record)
     if (!load_entry(state, record, err)) return false;
