@@ -52,7 +52,8 @@ static void request_page(lua_State *L, const struct pager *pager) {
 
 /* Fetches the next page into ITEMS. Nothing changes if it fails, so the iterator can be called again. */
 static void turn_page(lua_State *L, struct pager *pager) {
-  if (pager->pages == AZ_MAX_PAGES) raise_failure(L, AZ_LIMIT, "the list has too many pages");
+  if (pager->pages == AZ_MAX_PAGES)
+    raise_failure(L, AZ_LIMIT, lua_pushfstring(L, "the list is past the limit of %d pages", AZ_MAX_PAGES));
   if (!template_of(L)) bind_raise(L, "the iterator has been collected");
   request_page(L, pager);
   const json_t *page = bind_operation_await(L, -1);

@@ -67,7 +67,8 @@ static json_t *extend(lua_State *L, const struct az_type *type, const char *acti
   } else if (json_array_append(*slot = az_json_copy(path), step) != 0) {
     bind_raise(L, "out of memory");
   }
-  if (json_array_size(*slot) > AZ_MAX_DEPTH) bind_raise(L, "an Output is indexed too deeply");
+  if (json_array_size(*slot) > AZ_MAX_DEPTH)
+    bind_raise(L, "an Output is indexed too deeply: the limit is %d levels", AZ_MAX_DEPTH);
   return *slot;
 }
 
@@ -160,29 +161,36 @@ json_t *bind_call_function(struct bind_host *host, json_int_t handle, const json
   return NULL;
 }
 
+/* The parts of a join that a further join takes over, or NULL. Short ones are taken over so that a loop of
+ * `..` builds no deep expression, and long ones are not so that it does not copy them again and again. */
+static json_t *parts_to_flatten(const json_t *value) {
+  enum { MOST_PARTS = 256 };
+  struct az_output inner;
+  bool flatten =
+      az_output_read(value, &inner) && inner.kind == AZ_CONCAT && json_array_size(inner.operand) < MOST_PARTS;
+  return flatten ? (json_t *)inner.operand : NULL;
+}
+
 static int depth_when_joined(lua_State *L, int list) {
   int deepest = 1;
   for (lua_Integer i = 1; lua_rawgeti(L, list, i) != LUA_TNIL; i++, lua_pop(L, 1)) {
     const struct bind_value *part = bind_test_value(L, -1);
-    struct az_output inner;
-    int depth = part ? part->depth + !(az_output_read(part->value, &inner) && inner.kind == AZ_CONCAT) : 1;
+    int depth = part ? part->depth + !parts_to_flatten(part->value) : 1;
     if (depth > deepest) deepest = depth;
   }
   lua_pop(L, 1);
   return deepest;
 }
 
-/* Joins the list at `index`. Nested joins are flattened, so that a loop of `..` builds no deep expression. */
+/* Joins the list at `index`. */
 static int push_joined(lua_State *L, int index) {
   struct bind_value parts;
   struct output_box *box = new_output_over(L, index, "joined text", &parts);
   json_t *flat = json_array();
   bool ok = true;
   AZ_EACH_ITEM (parts.value, part) {
-    struct az_output inner;
-    bool nested = az_output_read(part, &inner) && inner.kind == AZ_CONCAT;
-    ok = ok &&
-         (nested ? json_array_extend(flat, (json_t *)inner.operand) : json_array_append(flat, part)) == 0;
+    json_t *nested = parts_to_flatten(part);
+    ok = ok && (nested ? json_array_extend(flat, nested) : json_array_append(flat, part)) == 0;
   }
   parts.depth = depth_when_joined(L, index);
   if (!ok) json_decref(flat);

@@ -1,4 +1,5 @@
 #include "core/model/site.h"
+#include "core/support/limits.h"
 #include "core/support/text.h"
 #include "core/support/value.h"
 #include <string.h>
@@ -43,6 +44,10 @@ const char *az_site_text(struct az_site *site, const json_t *value, const char *
     az_report_at(site->faults, AZ_ERROR, label, "is secret, but an id is shown and stored everywhere");
   else if (!text && az_mark_of(value) != AZ_OUTPUT)
     az_report_at(site->faults, AZ_ERROR, label, "expected a string, got %s", az_phrase_of(value, false).text);
+  if (json_string_length(value) > AZ_MAX_ID_BYTES) {
+    az_report_at(site->faults, AZ_ERROR, label, "is past the limit of %d bytes for an id", AZ_MAX_ID_BYTES);
+    return NULL;
+  }
   for (size_t i = 0; text && i < json_string_length(value); i++) {
     if ((unsigned char)text[i] >= ' ' && text[i] != '\x7f') continue;
     az_report_at(site->faults, AZ_ERROR, label, "holds a control character");

@@ -8,10 +8,10 @@
 enum { SHORTEST_PART = 4 };
 
 /* A stack may hold thousands of secrets, so a text is not searched for each in turn: at every place that
- * starts like one, each size that occurs is looked up in a set. */
+ * starts like some, each of their sizes is looked up in a set. */
 struct az_redactor {
   json_t *secrets; /* an object used as a set */
-  json_t *sizes;   /* the distinct sizes, largest first */
+  json_t *sizes;   /* for each start of SHORTEST_PART bytes, the distinct sizes, largest first */
   unsigned char starts[256][32];
   bool (*is_secret)(const char *word, size_t size, void *context);
   void *context;
@@ -21,7 +21,7 @@ struct az_redactor *az_redactor_new(void) {
   struct az_redactor *redactor = calloc(1, sizeof *redactor);
   if (!redactor) return NULL;
   redactor->secrets = json_object();
-  redactor->sizes = json_array();
+  redactor->sizes = json_object();
   if (redactor->secrets && redactor->sizes) return redactor;
   az_redactor_free(redactor);
   return NULL;
@@ -34,8 +34,8 @@ void az_redactor_free(struct az_redactor *redactor) {
   free(redactor);
 }
 
-static size_t size_at(const struct az_redactor *redactor, size_t index) {
-  return (size_t)json_integer_value(json_array_get(redactor->sizes, index));
+static size_t size_at(const json_t *sizes, size_t index) {
+  return (size_t)json_integer_value(json_array_get(sizes, index));
 }
 
 static bool remember(struct az_redactor *redactor, const char *secret, size_t size) {
@@ -44,17 +44,21 @@ static bool remember(struct az_redactor *redactor, const char *secret, size_t si
   if (size < SHORTEST_PART) return true;
   const unsigned char *bytes = (const unsigned char *)secret;
   redactor->starts[bytes[0]][bytes[1] / 8] |= 1U << (bytes[1] % 8);
+  json_t *sizes = json_object_getn(redactor->sizes, secret, SHORTEST_PART);
+  if (!sizes &&
+      json_object_setn_new_nocheck(redactor->sizes, secret, SHORTEST_PART, sizes = json_array()) != 0)
+    return false;
   size_t index = 0;
-  while (size_at(redactor, index) > size) index++;
-  return size_at(redactor, index) == size ||
-         json_array_insert_new(redactor->sizes, index, json_integer((json_int_t)size)) == 0;
+  while (size_at(sizes, index) > size) index++;
+  return size_at(sizes, index) == size ||
+         json_array_insert_new(sizes, index, json_integer((json_int_t)size)) == 0;
 }
 
 /* The size of the URL signature that starts at `text[at]`, or 0. */
 static size_t signature_at(const char *text, size_t at) {
   if (at < 4 || text[at - 1] != '=' || !az_text_starts(text + at - 4, "sig=")) return 0;
   if (at > 4 && !strchr("?&;", text[at - 5])) return 0;
-  return az_text_starts(text + at, AZ_SECRET_TEXT) ? 0 : strcspn(text + at, "&;\"'<>\\ \t\r\n");
+  return az_text_starts(text + at, AZ_SECRET_TEXT) ? 0 : strcspn(text + at, "?&;\"'<>\\ \t\r\n");
 }
 
 bool az_redactor_add(struct az_redactor *redactor, const char *secret) {
@@ -98,17 +102,34 @@ void az_redactor_recognise(struct az_redactor *redactor,
 static size_t known_at(const struct az_redactor *redactor, const char *rest, size_t rest_size) {
   const unsigned char *bytes = (const unsigned char *)rest;
   if (!(redactor->starts[bytes[0]][bytes[1] / 8] & (1U << (bytes[1] % 8)))) return 0;
-  for (size_t index = 0, size; (size = size_at(redactor, index)); index++)
+  const json_t *sizes =
+      rest_size < SHORTEST_PART ? NULL : json_object_getn(redactor->sizes, rest, SHORTEST_PART);
+  for (size_t index = 0, size; (size = size_at(sizes, index)); index++)
     if (size <= rest_size && json_object_getn(redactor->secrets, rest, size)) return size;
   return 0;
 }
 
+static const char GAPS[] = " \t\r\n'\"`,;&()<>[]{}\\";
+
+/* Whether a word may start at `text[at]`: after a gap, or after an '=' or ':'. Each start costs a digest of
+ * the rest of the word, so past the first few in one word only those near its end count. */
+static bool starts_word(const char *text, size_t at) {
+  enum { FIRST_FEW = 16, NEAR_END = 512 };
+  if (at == 0 || strchr(GAPS, text[at - 1])) return true;
+  if (!strchr("=:", text[at - 1])) return false;
+  size_t earlier = 0;
+  for (size_t back = at; back > 0 && earlier <= FIRST_FEW && !strchr(GAPS, text[back - 1]); back--)
+    earlier += strchr("=:", text[back - 1]) != NULL;
+  if (earlier <= FIRST_FEW) return true;
+  char ahead[NEAR_END + 1] = "";
+  memccpy(ahead, text + at, '\0', NEAR_END);
+  return strcspn(ahead, GAPS) < NEAR_END;
+}
+
 static size_t recognised_at(const struct az_redactor *redactor, const char *text, size_t at, size_t size) {
-  static const char gaps[] = " \t\r\n'\"`,;&()<>[]{}\\";
-  if (!redactor->is_secret || (at > 0 && !strchr(gaps, text[at - 1]) && !strchr("=:", text[at - 1])))
-    return 0;
+  if (!redactor->is_secret || !starts_word(text, at)) return 0;
   const char *rest = text + at;
-  size_t word = strcspn(rest, gaps);
+  size_t word = strcspn(rest, GAPS);
   const char *quote = at > 0 && strchr("'\"", text[at - 1]) ? strchr(rest, text[at - 1]) : NULL;
   size_t candidates[] = {at == 0 ? size : 0, quote ? (size_t)(quote - rest) : 0, word,
                          word && rest[word - 1] == '.' ? word - 1 : 0};

@@ -77,11 +77,12 @@ static size_t edit_distance(const char *a, size_t a_size, const char *b, size_t 
 void az_suggestion_offer(struct az_suggestion *suggestion, const char *candidate) {
   size_t size = strlen(suggestion->word), candidate_size = strlen(candidate);
   if (size > LONGEST_WORD || candidate_size > LONGEST_WORD) return;
-  size_t distance = edit_distance(suggestion->word, size, candidate, candidate_size);
   /* A word cut short, like "resourceGroup" for "resourceGroupName", is near whatever it lacks. */
-  bool near =
-      distance <= least(1 + size / 5, 4) || (size >= 4 && az_text_starts(candidate, suggestion->word));
-  if (near && (!suggestion->best || distance < suggestion->distance)) {
+  bool cut_short = size >= 4 && az_text_starts(candidate, suggestion->word);
+  size_t most = least(1 + size / 5, 4);
+  if (!cut_short && (size > candidate_size + most || candidate_size > size + most)) return;
+  size_t distance = edit_distance(suggestion->word, size, candidate, candidate_size);
+  if ((cut_short || distance <= most) && (!suggestion->best || distance < suggestion->distance)) {
     suggestion->best = candidate;
     suggestion->distance = distance;
   }
