@@ -8,7 +8,6 @@ local DEPTH, WIDTH = 10, 20
 
 ---@param label string
 ---@param pollHints boolean
-
 local function measure(label, pollHints)
   local emulator <close> = assert(azure.emulator.start { lro = false, pollHints = pollHints })
   local longest = 0
@@ -34,16 +33,14 @@ local function measure(label, pollHints)
   end
   local env = emulator:env()
   -- Not emulator:client(), which polls faster than a client does by default.
-  local client = assert(
-    azure.client {
-      endpoint = emulator.url,
-      authority = emulator.url,
-      subscriptionId = emulator.subscriptionId,
-      tenantId = emulator.tenantId,
-      clientId = env.ARM_CLIENT_ID,
-      clientSecret = env.ARM_CLIENT_SECRET,
-    }
-  )
+  local client = assert(azure.client {
+    endpoint = emulator.url,
+    authority = emulator.url,
+    subscriptionId = emulator.subscriptionId,
+    tenantId = emulator.tenantId,
+    clientId = env.ARM_CLIENT_ID,
+    clientSecret = env.ARM_CLIENT_SECRET,
+  })
   local started = uv.hrtime()
   assert(azure.stack({ program = program, client = client, state = shell.scratch() }):up())
   local seconds = (uv.hrtime() - started) / 1e9

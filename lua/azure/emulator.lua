@@ -196,7 +196,9 @@ function emulator.start(options)
     self[name] = value
   end
   if certificate then
-    own.caFile = settings.dir and settings.dir .. "/certificate.pem" or os.tmpname()
+    -- Absolute, because it is handed to tools that run in other directories.
+    local base = settings.dir and not settings.dir:find "^/" and require("lfs").currentdir() .. "/" or ""
+    own.caFile = settings.dir and base .. settings.dir .. "/certificate.pem" or os.tmpname()
     self.caFile = own.caFile
     local written, reason = writeFile(own.caFile, certificate)
     if not written then

@@ -58,7 +58,7 @@ return setmetatable(azure, {
   __index = function(_, name)
     local member = name == "emulator" and require "azure.emulator"
       or require("azure.classes").module(name, azure)
-    azure[name] = member
+    rawset(azure, name, member)
     return member
   end,
 })

@@ -36,6 +36,15 @@ local function export(program, config, scope)
   return exported
 end
 
+---A relative path is sought beside the file that names it, then in the working directory.
+---@param path string
+---@return string
+local function locate(path)
+  local beside = (core.caller():match "^(.*/)" or "") .. path
+  local file <close> = not path:find "^/" and io.open(beside) or nil
+  return file and beside or path
+end
+
 ---@param source string|fun(config: table): table?
 ---@param config? table
 ---@return table
@@ -45,9 +54,9 @@ function template.make(source, config)
   elseif type(source) ~= "string" then
     core.raise("azure.template: expected a program or the path of a file, got " .. type(source))
   elseif not source:find "%.lua$" then
-    return require("azure.template_file").read(source)
+    return require("azure.template_file").read(locate(source))
   end
-  local program, problem = loadfile(source, "t")
+  local program, problem = loadfile(locate(source), "t")
   if not program then
     core.raise("azure.template: " .. problem)
   end

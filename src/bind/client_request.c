@@ -100,6 +100,12 @@ static const char *default_version(lua_State *L, const char *path) {
   return type->api_version;
 }
 
+static bool is_bare_namespace(const char *path) {
+  const char *rest = path + az_id_subscription_size(path);
+  return az_text_starts(rest, "/providers/") && !strchr(rest + strlen("/providers/"), '/') &&
+         !az_text_same(az_id_name(path), "Microsoft.Resources");
+}
+
 void bind_request_options(lua_State *L, int index, const char *what, struct az_request *request) {
   static const char *const names[] = {"apiVersion",  "query",   "headers",    "timeout", "ifMatch",
                                       "ifNoneMatch", "retryOn", "idempotent", NULL};
@@ -117,8 +123,13 @@ void bind_request_options(lua_State *L, int index, const char *what, struct az_r
   if (bind_option(L, index, "apiVersion", LUA_TNONE))
     request->api_version = bind_check_text(L, -1, "apiVersion");
   if (!request->api_version) request->api_version = az_json_text(request->query, "api-version");
-  if (!request->api_version && !request->link && *request->id == '/')
-    request->api_version = default_version(L, request->id);
+  if (request->api_version || request->link || *request->id != '/') return;
+  /* It would be escaped into the name, and a DELETE of that name would succeed. */
+  if (strstr(request->id, "?api-version=20"))
+    bind_raise(L, "%s: an id has no query; give the option apiVersion", what);
+  if (request->action && is_bare_namespace(request->id) && !strcasestr(request->action, "register"))
+    bind_raise(L, "%s: an action on a namespace needs the option apiVersion", what);
+  request->api_version = default_version(L, request->id);
 }
 
 int bind_request_start(lua_State *L, int client, const struct az_request *request) {

@@ -92,6 +92,12 @@ static int set_folder(lua_State *L) {
 /* core.raise(message), for the Lua side of the library. */
 static int raise_for_caller(lua_State *L) { return bind_raise(L, "%s", luaL_checkstring(L, 1)); }
 
+/* core.caller() gives the "file:line" that core.raise would blame. */
+static int name_caller(lua_State *L) {
+  bind_push_caller(L);
+  return 1;
+}
+
 /* core.failure(fields) makes a table an error like any other. */
 static int make_failure(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
@@ -103,8 +109,11 @@ static int make_failure(lua_State *L) {
 void bind_errors_open(lua_State *L) {
   static const luaL_Reg metamethods[] = {
       {"__tostring", error_tostring}, {"__concat", error_concat}, {NULL, NULL}};
-  static const luaL_Reg functions[] = {
-      {"setFolder", set_folder}, {"raise", raise_for_caller}, {"failure", make_failure}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"setFolder", set_folder},
+                                       {"raise", raise_for_caller},
+                                       {"caller", name_caller},
+                                       {"failure", make_failure},
+                                       {NULL, NULL}};
   luaL_newmetatable(L, BIND_ERROR_TYPE);
   luaL_setfuncs(L, metamethods, 0);
   lua_pop(L, 1);

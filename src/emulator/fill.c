@@ -17,15 +17,6 @@ struct place {
   int made_depth; /* objects that were made up around it */
 };
 
-/* Fields that Azure sets if the request does not, although the published types call them writable. */
-static const char *const ASSIGNED[][2] = {
-    {"Microsoft.KeyVault/vaults", "properties.vaultUri"},
-    {"Microsoft.Network/publicIPAddresses", "properties.ipAddress"},
-    {"Microsoft.ContainerService/managedClusters", "properties.nodeResourceGroup"},
-    {"Microsoft.ContainerService/managedClusters", "properties.identityProfile.kubeletidentity.clientId"},
-    {"Microsoft.ContainerService/managedClusters", "properties.identityProfile.kubeletidentity.objectId"},
-};
-
 static json_t *make(const struct filler *filler, const struct az_schema *schema, struct place place);
 
 /* Errors stay absent, and so do links to other resources, since none exists. */
@@ -33,6 +24,8 @@ static bool stays_absent(const struct az_property *property, struct place place)
   static const char *const NAMES[] = {"error", "errors", "errorDetails", "errorMessage", "nextLink", NULL};
   const struct az_schema *schema = property->schema;
   if (az_text_among(property->name, NAMES) || property->flags & AZ_WRITE_ONLY) return true;
+  /* The published types give bytes, such as a kubeconfig, as any value. */
+  if (schema->kind == AZ_SCHEMA_ANY && az_text_same(property->name, "value")) return false;
   if (schema->kind == AZ_SCHEMA_OBJECT)
     return place.made_depth >= MAX_MADE_DEPTH ||
            (az_schema_property(schema, "id") &&
@@ -63,9 +56,10 @@ static json_t *make_choice(const struct az_schema *schema) {
 
 static json_t *make_list(const struct filler *filler, const struct az_schema *schema, struct place place) {
   json_auto_t *list = json_array();
-  size_t size = filler->path->size;
+  size_t size = filler->path->size,
+         count = az_text_same(place.field, "nameServers") ? ACTION_LIST_SIZE : filler->list_size;
   place.made_depth++;
-  for (size_t i = 0; schema->item && place.made_depth < MAX_MADE_DEPTH && i < filler->list_size; i++) {
+  for (size_t i = 0; schema->item && place.made_depth < MAX_MADE_DEPTH && i < count; i++) {
     if (!az_buf_printf(filler->path, "/%zu", i) ||
         json_array_append_new(list, make(filler, schema->item, place)))
       return NULL;
@@ -80,6 +74,7 @@ static json_t *make(const struct filler *filler, const struct az_schema *schema,
   case AZ_SCHEMA_INTEGER: return json_integer(schema->has_min ? schema->min : 0);
   case AZ_SCHEMA_ENUM: return make_choice(schema);
   case AZ_SCHEMA_ARRAY: return make_list(filler, schema, place);
+  case AZ_SCHEMA_ANY:
   case AZ_SCHEMA_STRING:
     return emu_sample_text(&(struct emu_sample){filler->id, filler->location, az_buf_text(filler->path),
                                                 place.field, place.outer_field});
@@ -92,11 +87,19 @@ static json_t *make(const struct filler *filler, const struct az_schema *schema,
   return json_incref(object);
 }
 
+/* Like the rule `assigned`, for fields that many types have. */
+static bool is_assigned(const struct az_property *property, const json_t *object) {
+  return (az_text_same(property->name, "fqdn") && az_json_text(object, "domainNameLabel")) ||
+         (az_text_same(property->name, "privateIPAddress") &&
+          az_text_same(az_json_text(object, "privateIPAllocationMethod"), "Dynamic"));
+}
+
 static bool add_read_only(const struct filler *filler, const struct az_schema *schema, json_t *object,
                           struct place place) {
   for (size_t i = 0; schema && i < schema->property_count; i++) {
     const struct az_property *property = &schema->properties[i];
-    bool wanted = property->flags & AZ_READ_ONLY && strcmp(property->name, "apiVersion");
+    bool wanted = (property->flags & AZ_READ_ONLY && strcmp(property->name, "apiVersion")) ||
+                  is_assigned(property, object);
     if (wanted && !az_json_member(object, property->name) && !add_member(filler, object, property, place))
       return false;
   }
@@ -131,6 +134,11 @@ static bool complete(const struct filler *filler, const struct az_schema *schema
   if (!schema) return true;
   AZ_EACH_ITEM (value, item) {
     const char *name = az_json_text(item, "name");
+    bool is_part = name && schema->item && az_schema_property(schema->item, "id") &&
+                   az_schema_property(schema->item, "etag");
+    if (is_part && !az_json_member(item, "id") &&
+        json_object_set_new(item, "id", json_sprintf("%s/%s/%s", filler->id, place.field, name)))
+      return false;
     if (!complete_child(filler, schema->item, item, name ? name : "", place)) return false;
   }
   if (!json_is_object(value)) return true;
@@ -148,9 +156,9 @@ static bool complete(const struct filler *filler, const struct az_schema *schema
 }
 
 static bool add_assigned(const struct filler *filler, const struct az_type *type, json_t *body) {
-  for (size_t i = 0; i < sizeof ASSIGNED / sizeof *ASSIGNED; i++) {
-    const char *path = ASSIGNED[i][1];
-    if (!az_text_same(type->name, ASSIGNED[i][0]) || az_json_at(body, path)) continue;
+  AZ_EACH_ITEM (json_object_get(type->rules, "assigned"), listed) {
+    const char *path = json_string_value(listed);
+    if (az_json_at(body, path)) continue;
     struct emu_sample sample = {filler->id, filler->location, path, strrchr(path, '.') + 1, ""};
     if (!az_json_put(body, path, emu_sample_text(&sample))) return false;
   }

@@ -155,9 +155,23 @@ static const struct az_action *find_action(const struct az_type *type, const cha
   return NULL;
 }
 
+static json_t *fill_curated_action(const char *name, const json_t *fields, const char *id,
+                                   struct az_error *err) {
+  static const struct az_schema text = {.kind = AZ_SCHEMA_STRING};
+  struct az_property properties[8];
+  struct az_schema output = {.kind = AZ_SCHEMA_OBJECT, .properties = properties};
+  AZ_EACH_ITEM (fields, field)
+    if (field_index < sizeof properties / sizeof *properties)
+      properties[output.property_count++] =
+          (struct az_property){json_string_value(field), AZ_READ_ONLY, &text};
+  return emu_fill_action(&(struct az_action){.name = name, .output = &output}, id, err);
+}
+
 bool emu_answer_action(struct emu_call *call, const char *id, const char *name, struct az_error *err) {
   const struct az_action *action = find_action(call->type, name);
   if (action && action->output) return emu_answer(call, 200, emu_fill_action(action, id, err), err);
+  const json_t *fields = az_json_member(json_object_get(call->type->rules, "actionFields"), name);
+  if (fields) return emu_answer(call, 200, fill_curated_action(name, fields, id, err), err);
   if (az_text_starts(name, "list")) return emu_answer(call, 200, json_object(), err);
   call->status = 204;
   return true;

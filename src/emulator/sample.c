@@ -34,6 +34,7 @@ static const struct {
     {"endpoints", URL, NULL},
     {"fqdn", HOST, NULL},
     {"host", HOST, NULL},
+    {"nameServers", HOST, NULL},
     {"hostName", HOST, NULL},
     {"domain", HOST, NULL},
     {"domainName", HOST, NULL},

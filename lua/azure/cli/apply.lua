@@ -64,6 +64,13 @@ function apply.run(opened, method, options, args)
     io.stderr:write("\n", render.warnings(warnings, console.style(io.stderr)), "\n")
   end
   console.check(ok, result)
+  if method == "destroy" and not shown then
+    console.note(
+      ("The state of stack %s holds nothing. Are --stack, --project and --state the ones that you meant?"):format(
+        result.stack
+      )
+    )
+  end
   if warnings then
     local style = console.style()
     console.write(

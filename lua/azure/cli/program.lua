@@ -61,7 +61,14 @@ function program.load(path)
   end
   local directory = file:match("^(.*/)") or "./"
   package.path = ("%s?.lua;%s?/init.lua;%s"):format(directory, directory, package.path)
-  return chunk --[[@as function]]
+  return function(config)
+    -- A file may also return the program, as one that is shared with a host or a spec does.
+    local outputs = chunk --[[@as function]](config)
+    if type(outputs) == "function" then
+      return outputs(config)
+    end
+    return outputs
+  end
 end
 
 ---Send what the program prints to standard error, for when standard output is read by another program.

@@ -55,13 +55,18 @@ local function isNamedLikeSecret(property)
   return false
 end
 
-local function isWithheld(rules, property, path)
-  for _, list in ipairs { rules.secrets or {}, rules.withheld or {} } do
-    for _, listed in ipairs(list) do
-      if listed == path then
-        return true
-      end
+local function isListed(paths, path)
+  for _, listed in ipairs(paths or {}) do
+    if listed == path then
+      return true
     end
+  end
+  return false
+end
+
+local function isWithheld(rules, property, path)
+  if isListed(rules.secrets, path) or isListed(rules.withheld, path) then
+    return true
   end
   return property.writeOnly or property.schema.sensitive or isNamedLikeSecret(property)
 end
@@ -85,8 +90,11 @@ local function tidyObject(tidying, view, object, masked, path)
     end
   end
   for _, property in pairs(view.properties) do
-    local missing = property.required and not schema.key(kept, property.name) and path ~= ""
-    if missing and isWithheld(tidying.type.rules, property, path .. property.name) then
+    local rules, where = tidying.type.rules, path .. property.name
+    -- The types do not require a secret's own `value`, but a secret that exists has one.
+    local needed = (property.required or property.name == "value" and not kept.keyVaultUrl)
+      and isWithheld(rules, property, where)
+    if needed and not schema.key(kept, property.name) and path ~= "" then
       kept[property.name] = source.WITHHELD
     end
   end
@@ -134,6 +142,13 @@ local function applyRules(body, rules)
   for _, path in ipairs(rules.deprecated or {}) do
     local holder, key = holderOf(body, path)
     if holder[key] == (rules.defaults or {})[path] then
+      holder[key] = nil
+    end
+  end
+  for _, path in ipairs(rules.assigned or {}) do
+    local holder, key = holderOf(body, path)
+    -- An update must repeat what cannot be changed, and a part of a block cannot go alone.
+    if holder == body.properties and not isListed(rules.createOnly, path) then
       holder[key] = nil
     end
   end
@@ -203,7 +218,7 @@ function arguments.of(resource, reserved)
   -- Left out, it would be filled in from the parent.
   local location = (schema.view(type.body, body, tidying.name) or { properties = {} }).properties.location
   if location and not location.readOnly and not schema.key(body, "location") then
-    body[location.name] = azure.null
+    rawset(body, location.name, azure.null)
   end
   flatten(type.body, body, type.rules, reserved, tidying.name)
   return body

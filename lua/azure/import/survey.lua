@@ -106,6 +106,23 @@ function Survey:isInline(address)
   return false
 end
 
+---Azure makes and deletes some resources along with another, and refuses to have them managed.
+---@param resource azure.import.Resource
+local function isAzures(resource)
+  local rule, properties = resource.type.rules.madeByAzure or {}, resource.answer.properties
+  for _, name in ipairs(rule.named or {}) do
+    if resource.id:lower():match "[^/]*$" == name then
+      return true
+    end
+  end
+  for _, key in ipairs(rule.having or {}) do
+    if type(properties) == "table" and type(properties[key]) == "table" then
+      return true
+    end
+  end
+  return false
+end
+
 ---Reads these together, then the children of each.
 function Survey:addAll(ids)
   local waiters = {}
@@ -118,9 +135,9 @@ function Survey:addAll(ids)
   end
   for _, wait in ipairs(waiters) do
     local resource, err = wait()
-    if resource then
+    if resource and not isAzures(resource) then
       self:add(resource)
-    elseif err.status ~= 404 then -- it was deleted meanwhile
+    elseif err and err.status ~= 404 then -- it was deleted meanwhile
       table.insert(self.failures, err)
     end
   end

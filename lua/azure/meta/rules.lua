@@ -22,6 +22,11 @@
 ---@field checks? azure.Check[]
 ---@field nameRule? { min?: integer, max?: integer, pattern?: string } # replaces the catalog's
 ---@field fixedName? string # of a singleton that the catalog does not know as one
+---@field assigned? string[] # text that Azure fills in although the types call it writable
+---@field nameFrom? string # a path in the body that repeats the name, and supplies it if none is given
+---@field domainName? true # a logical name with a dot in it is the automatic name
+---@field madeByAzure? { named?: string[], having?: string[] } # by name, or by a key of `properties`: left out of a group's import
+---@field actionFields? table<string, string[]> # the text fields in the answer of an action that the catalog lacks, for the emulator
 ---@field guidName? true # the automatic name is a GUID
 ---@field inheritLocation? false|"outsideGroups" # when a missing location is filled in; by default, always
 ---@field carriesTemplate? true # `properties.template` is an ARM template, and `properties.parameters` its values

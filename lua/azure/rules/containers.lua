@@ -19,6 +19,11 @@ return {
       "properties.networkProfile.serviceCidr",
       "properties.nodeResourceGroup",
     },
+    assigned = {
+      "properties.identityProfile.kubeletidentity.clientId",
+      "properties.identityProfile.kubeletidentity.objectId",
+      "properties.nodeResourceGroup",
+    },
     secrets = CLUSTER_SECRETS,
     withheld = CLUSTER_SECRETS,
   },
@@ -28,6 +33,7 @@ return {
     createOnly = { "properties.osType", "properties.vmSize", "properties.vnetSubnetID" },
   },
   ["Microsoft.ContainerInstance/containerGroups"] = {
+    nameRule = { min = 1, max = 63, pattern = "^[a-z0-9]+(-[a-z0-9]+)*$" },
     secrets = {
       "properties.containers.*.properties.environmentVariables.*.secureValue",
       "properties.diagnostics.logAnalytics.workspaceKey",

@@ -1,5 +1,7 @@
 local ACCOUNT = "Microsoft.DocumentDB/databaseAccounts"
 
+local NAME_IN_BODY = "properties.resource.id"
+
 ---@type table<string, azure.Rules>
 local rules = {
   [ACCOUNT] = {
@@ -22,11 +24,12 @@ for _, child in ipairs {
   "sqlDatabases/containers",
   "tables",
 } do
-  rules[ACCOUNT .. "/" .. child] = { inheritLocation = false }
+  rules[ACCOUNT .. "/" .. child] = { inheritLocation = false, nameFrom = NAME_IN_BODY }
   rules[ACCOUNT .. "/" .. child .. "/throughputSettings"] = { inheritLocation = false, builtIn = true }
 end
 for _, script in ipairs { "storedProcedures", "triggers", "userDefinedFunctions" } do
-  rules[ACCOUNT .. "/sqlDatabases/containers/" .. script] = { inheritLocation = false }
+  rules[ACCOUNT .. "/sqlDatabases/containers/" .. script] =
+    { inheritLocation = false, nameFrom = NAME_IN_BODY }
 end
 rules[ACCOUNT .. "/sqlDatabases"].children = { "containers" }
 rules[ACCOUNT .. "/sqlDatabases/containers"].createOnly = { "properties.resource.partitionKey.paths" }

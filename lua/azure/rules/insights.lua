@@ -4,9 +4,12 @@ local GLOBAL = { defaults = { location = "global" } }
 return {
   ["Microsoft.Insights/actionGroups"] = GLOBAL,
   ["Microsoft.Insights/activityLogAlerts"] = GLOBAL,
+  -- Its newest stable version is a singleton of 2016 that nobody uses.
+  ["Microsoft.Insights/diagnosticSettings"] = { defaultVersion = "2021-05-01-preview" },
   ["Microsoft.Insights/metricAlerts"] = GLOBAL,
   ["Microsoft.Insights/workbooks"] = { guidName = true },
   ["Microsoft.OperationalInsights/workspaces"] = {
     nameRule = { min = 4, max = 63, pattern = "^[A-Za-z0-9][A-Za-z0-9-]+[A-Za-z0-9]$" },
+    actionFields = { sharedKeys = { "primarySharedKey", "secondarySharedKey" } },
   },
 }

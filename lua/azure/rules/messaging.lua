@@ -1,10 +1,11 @@
+local NAMESPACE = { min = 6, max = 50, pattern = "^[a-zA-Z][a-zA-Z0-9-]*[a-zA-Z0-9]$" }
 local RULE_SET = { builtIn = { reset = { properties = { defaultAction = "Deny" } } } }
 
 ---@type table<string, azure.Rules>
 return {
   ["Microsoft.ServiceBus/namespaces"] = {
     children = { "queues", "topics" },
-    nameRule = { min = 6, max = 50 },
+    nameRule = NAMESPACE,
   },
   ["Microsoft.ServiceBus/namespaces/networkRuleSets"] = RULE_SET,
   ["Microsoft.ServiceBus/namespaces/queues"] = {
@@ -19,9 +20,13 @@ return {
     createOnly = { "properties.enablePartitioning", "properties.requiresDuplicateDetection" },
   },
   ["Microsoft.ServiceBus/namespaces/topics/subscriptions"] = { createOnly = { "properties.requiresSession" } },
-  ["Microsoft.EventHub/namespaces"] = { children = { "eventhubs" } },
+  ["Microsoft.EventHub/namespaces"] = { children = { "eventhubs" }, nameRule = NAMESPACE },
   ["Microsoft.EventHub/namespaces/networkRuleSets"] = { builtIn = true },
+  ["Microsoft.Search/searchServices"] = {
+    nameRule = { min = 2, max = 60, pattern = "^[a-z0-9]+(-[a-z0-9]+)*$" },
+  },
   ["Microsoft.Cache/redis"] = {
+    nameRule = { min = 1, max = 63, pattern = "^[a-zA-Z0-9]+(-[a-zA-Z0-9]+)*$" },
     secrets = {
       "properties.accessKeys",
       "properties.redisConfiguration.aof-storage-connection-string-0",

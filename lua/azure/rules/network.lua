@@ -1,6 +1,9 @@
 local GLOBAL = { location = "global" }
 local ONE_AT_A_TIME = { turn = "parent" }
 
+local ZONE =
+  { defaults = GLOBAL, domainName = true, children = { "A", "AAAA", "CNAME", "MX", "PTR", "SRV", "TXT" } }
+
 ---@type table<string, azure.Rules>
 return {
   ["Microsoft.Network/virtualNetworks"] = { nameRule = { max = 64 }, turn = "self" },
@@ -31,7 +34,11 @@ return {
   ["Microsoft.Network/firewallPolicies/ruleCollectionGroups"] = ONE_AT_A_TIME,
   ["Microsoft.Network/publicIPAddresses"] = {
     nameRule = { max = 80 },
+    assigned = { "properties.ipAddress" },
     createOnly = { "sku", "properties.publicIPAddressVersion", "properties.publicIPPrefix" },
+  },
+  ["Microsoft.Network/networkInterfaces"] = {
+    madeByAzure = { having = { "privateEndpoint", "privateLinkService" } },
   },
   ["Microsoft.Network/privateEndpoints"] = {
     children = { "privateDnsZoneGroups" },
@@ -69,8 +76,8 @@ return {
     turn = "parent",
     secrets = { "properties.sharedKey", "properties.vpnLinkConnections.*.properties.sharedKey" },
   },
-  ["Microsoft.Network/dnsZones"] = { defaults = GLOBAL },
-  ["Microsoft.Network/privateDnsZones"] = { defaults = GLOBAL },
+  ["Microsoft.Network/dnsZones"] = ZONE,
+  ["Microsoft.Network/privateDnsZones"] = ZONE,
   ["Microsoft.Network/privateDnsZones/virtualNetworkLinks"] = {
     defaults = GLOBAL,
     createOnly = { "properties.virtualNetwork.id" },

@@ -7,7 +7,7 @@ local FLEXIBLE_SERVER = {
   createOnly = SERVER.createOnly,
   withheld = PASSWORD,
   turn = "self",
-  children = { "firewallRules" },
+  children = { "databases", "firewallRules" },
 }
 local POLICY = {
   builtIn = { reset = { properties = { state = "Disabled" } } },
@@ -17,6 +17,21 @@ local POLICY = {
 local SETTING = { builtIn = true }
 local PARAMETER = { builtIn = { reset = { properties = { source = "system-default" } } }, turn = "parent" }
 local ONE_AT_A_TIME = { turn = "parent" }
+
+local DATABASE = {
+  turn = "parent",
+  madeByAzure = {
+    named = {
+      "azure_maintenance",
+      "azure_sys",
+      "information_schema",
+      "mysql",
+      "performance_schema",
+      "postgres",
+      "sys",
+    },
+  },
+}
 
 ---@type table<string, azure.Rules>
 return {
@@ -39,7 +54,10 @@ return {
     builtIn = true,
     secrets = { "properties.storageAccountAccessKey", "properties.storageContainerSasKey" },
   },
-  ["Microsoft.Sql/servers/databases"] = { createOnly = { "properties.collation" } },
+  ["Microsoft.Sql/servers/databases"] = {
+    createOnly = { "properties.collation" },
+    madeByAzure = { named = { "master" } },
+  },
   ["Microsoft.Sql/servers/databases/advancedThreatProtectionSettings"] = { builtIn = POLICY.builtIn },
   ["Microsoft.Sql/servers/databases/auditingSettings"] = POLICY,
   ["Microsoft.Sql/servers/databases/backupLongTermRetentionPolicies"] = SETTING,
@@ -54,11 +72,11 @@ return {
   ["Microsoft.DBforMySQL/servers/configurations"] = PARAMETER,
   ["Microsoft.DBforMySQL/flexibleServers"] = FLEXIBLE_SERVER,
   ["Microsoft.DBforMySQL/flexibleServers/configurations"] = PARAMETER,
-  ["Microsoft.DBforMySQL/flexibleServers/databases"] = ONE_AT_A_TIME,
+  ["Microsoft.DBforMySQL/flexibleServers/databases"] = DATABASE,
   ["Microsoft.DBforMySQL/flexibleServers/firewallRules"] = ONE_AT_A_TIME,
   ["Microsoft.DBforPostgreSQL/servers/configurations"] = PARAMETER,
   ["Microsoft.DBforPostgreSQL/flexibleServers"] = FLEXIBLE_SERVER,
   ["Microsoft.DBforPostgreSQL/flexibleServers/configurations"] = PARAMETER,
-  ["Microsoft.DBforPostgreSQL/flexibleServers/databases"] = ONE_AT_A_TIME,
+  ["Microsoft.DBforPostgreSQL/flexibleServers/databases"] = DATABASE,
   ["Microsoft.DBforPostgreSQL/flexibleServers/firewallRules"] = ONE_AT_A_TIME,
 }

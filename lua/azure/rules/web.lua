@@ -1,6 +1,7 @@
 local SITE = {
   nameRule = { max = 60, pattern = [[^[^\s_./]+$]] },
   createOnly = { "kind" },
+  assigned = { "properties.customDomainVerificationId" },
   turn = { sharing = "properties.serverFarmId" },
   secrets = {
     "properties.siteConfig.azureStorageAccounts.*.accessKey",
@@ -29,6 +30,7 @@ return {
   ["Microsoft.Web/sites/slots/basicPublishingCredentialsPolicies"] = PUBLISHING,
   ["Microsoft.Web/serverfarms"] = { nameRule = { max = 60 }, turn = "self" },
   ["Microsoft.Web/certificates"] = { secrets = { "properties.pfxBlob" }, withheld = { "properties.pfxBlob" } },
+  ["Microsoft.ApiManagement/service/namedValues"] = { secrets = { "properties.value" } },
   ["Microsoft.Web/staticSites"] = {
     secrets = { "properties.repositoryToken" },
     withheld = { "properties.repositoryToken" },

@@ -79,6 +79,9 @@ struct az_request {
   void *context;
 };
 
+/* Whether, by ARM's naming rules, an action changes nothing. */
+bool az_action_only_reads(const char *action);
+
 struct az_op *az_op_start(struct az_client *client, const struct az_request *request, struct az_error *err);
 /* An operation that has already failed with this error; NULL when out of memory. */
 struct az_op *az_op_failed(const struct az_error *err);

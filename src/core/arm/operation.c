@@ -1,6 +1,7 @@
 /* The beginning and the end of an operation. */
 #include "core/arm/internal.h"
 #include "core/arm/url.h"
+#include "core/model/id.h"
 #include "core/support/limits.h"
 #include "core/support/value.h"
 #include <stdlib.h>
@@ -18,12 +19,21 @@ bool az_verb_parse(const char *name, enum az_verb *out) {
   return false;
 }
 
-/* By ARM's naming rules, actions that begin like this only read. */
-static bool only_reads(const char *action) {
-  static const char *const verbs[] = {"list", "get", "check", "validate", "whatIf", "query", NULL};
+bool az_action_only_reads(const char *action) {
+  static const char *const verbs[] = {"list",       "get",   "check",          "validate",
+                                      "whatIf",     "query", "exportTemplate", "retrieve",
+                                      "sharedKeys", NULL};
   for (size_t i = 0; verbs[i]; i++)
-    if (az_text_starts(action, verbs[i])) return true;
+    if (az_text_starts(az_id_name(action), verbs[i])) return true;
   return false;
+}
+
+/* An action is one segment, but for App Service's lists, which have names like "config/appsettings/list". */
+static bool add_action(struct az_buf *url, const char *action, struct az_error *err) {
+  bool nested = az_text_starts(az_id_name(action), "list") && !strpbrk(action, ".?#%");
+  for (size_t size; nested && action[size = strcspn(action, "/")]; action += size + 1)
+    if (!az_url_add_segment(url, action, size, err)) return false;
+  return az_url_add_segment(url, action, strlen(action), err);
 }
 
 static bool build_url(struct az_op *op, const struct az_request *request, struct az_error *err) {
@@ -32,7 +42,7 @@ static bool build_url(struct az_op *op, const struct az_request *request, struct
   AZ_AUTO_BUF url = {0};
   az_buf_puts(&url, endpoint);
   if (!az_url_add_path(&url, request->id, err)) return false;
-  if (action && !az_url_add_segment(&url, action, strlen(action), err)) return false;
+  if (action && !add_action(&url, action, err)) return false;
   if (!az_json_member(request->query, "api-version"))
     az_url_add_query(&url, "api-version", request->api_version);
   AZ_EACH_MEMBER (request->query, name, value) az_url_add_query(&url, name, json_string_value(value));
@@ -97,7 +107,7 @@ struct az_op *az_op_new(struct az_client *client, const struct az_request *reque
       copy_text(&op->id, request->id, err) && copy_text(&op->action, request->action, err) &&
       copy_text(&op->location_source, request->location_source, err) && check_headers(op->headers, err) &&
       build_url(op, request, err) && encode_body(op, err)) {
-    op->repeatable = op->verb != AZ_POST || request->repeatable || only_reads(op->action);
+    op->repeatable = op->verb != AZ_POST || request->repeatable || az_action_only_reads(op->action);
     return op;
   }
   az_op_free(op);

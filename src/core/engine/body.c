@@ -91,9 +91,20 @@ bool az_node_locate(struct az_node *node, struct az_error *err) {
   return az_value_set(&node->location, location, err);
 }
 
+/* "$self/probes/web" is a part of the resource itself, whose id an Output could not give without a cycle. */
+static json_t *expand_self(const json_t *value, const char *key, void *context) {
+  const struct az_node *node = context;
+  const char *text = json_string_value(value);
+  if (!az_text_starts(text, "$self/") || !az_text_same(key, "id"))
+    return az_value_map(value, expand_self, context);
+  return node->id ? json_sprintf("%s%s", node->id, text + strlen("$self"))
+                  : az_unknown_new(node->id_presumed);
+}
+
 bool az_node_fill_in(struct az_node *node, json_t **body, struct az_error *err) {
   const struct az_declaration *declaration = &node->resource->declaration;
   const json_t *tags = node->run->settings.tags;
+  if (!az_value_set(body, expand_self(*body, NULL, node), err)) return false;
   if (declaration->needs_location && !json_is_null(node->location)) {
     if (!az_value_set(body, az_json_copy(*body), err)) return false;
     if (!az_json_put(*body, "location", json_incref(node->location))) return az_fail_memory(err);

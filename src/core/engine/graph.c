@@ -1,6 +1,7 @@
 /* Ids and dependencies, as far as they are known before any request. */
 #include "core/engine/node.h"
 #include "core/model/id.h"
+#include "core/model/naming.h"
 #include "core/support/limits.h"
 #include "core/support/text.h"
 #include <stdlib.h>
@@ -96,9 +97,13 @@ static bool register_id(struct az_node *node, struct az_error *err) {
   struct az_run *run = node->run;
   const struct az_node *twin = az_index_find(run->by_id, &run->declared, node->id, strlen(node->id));
   if (twin) return refuse_twin(node, twin, "id", err);
-  /* A logical name may recur under another parent. This key cannot be taken for an id. */
-  AZ_AUTO_TEXT *key = az_text_format("%.*s\n%s\n%s", (int)az_id_container_size(node->id, strlen(node->id)),
-                                     node->id, node->type->name, node->resource->name);
+  /* A logical name may recur under another parent, unless a name is derived from it: two would be equal, and
+   * many must be unique across Azure. This key cannot be taken for an id. */
+  bool derived = node->automatic && strcmp(az_id_name(node->id), node->resource->name) != 0 &&
+                 !az_fixed_name(node->type);
+  AZ_AUTO_TEXT *key =
+      az_text_format("%.*s\n%s\n%s", derived ? 0 : (int)az_id_container_size(node->id, strlen(node->id)),
+                     node->id, node->type->name, node->resource->name);
   if (!key) return az_fail_memory(err);
   twin = az_index_find(run->by_id, &run->declared, key, strlen(key));
   if (twin && strcmp(twin->resource->name, node->resource->name) == 0)

@@ -174,6 +174,12 @@ static bool decide(struct az_node *node, struct az_error *err) {
   }
   if (!node->id) return decide_unplaced(node, err);
   if (!(node->record ? decide_recorded(node, err) : decide_unrecorded(node, err))) return false;
+  if (node->step != AZ_SAME && az_value_holds(node->body, AZ_WITHHELD) &&
+      !az_run_warn(node->run, err,
+                   "%s is written without the secrets that azure.withheld() stands for, which Azure may "
+                   "refuse or take for their removal; give their values first",
+                   az_node_name(node)))
+    return false;
   node->recheck = node->step == AZ_SAME && az_value_holds(node->body, AZ_UNKNOWN);
   if (node->step == AZ_SAME && az_value_holds(node->resource->declaration.body, AZ_OUTPUT))
     AZ_EACH_NODE (node->needs, need) node->recheck |= need->step == AZ_UPDATE || need->recheck;

@@ -138,20 +138,13 @@ static json_t *protect_action(struct az_node *node, const struct az_request *req
   return learn_long_strings(node->run->redactor, answer) ? az_value_secret(answer) : NULL;
 }
 
-static bool only_reads(const char *action) {
-  static const char *const verbs[] = {"list", "get", "export", "validate", "check", "show", "retrieve", NULL};
-  for (size_t i = 0; verbs[i]; i++)
-    if (az_text_starts(az_id_name(action), verbs[i])) return true;
-  return false;
-}
-
 static json_t *invoke(void *context, json_int_t handle, const char *action, const json_t *body,
                       struct az_error *err) {
   struct az_run *run = context;
   struct az_node *node = reach(run, handle, err);
   if (!node) return NULL;
   bool certain = !node->id || is_yet_to_be_made(node) || !az_unknowns_presumed(body);
-  bool may_call = run->phase == AZ_APPLYING || (run->intent.read && only_reads(action));
+  bool may_call = run->phase == AZ_APPLYING || (run->intent.read && az_action_only_reads(action));
   if (certain || !may_call || az_value_holds(body, AZ_UNKNOWN)) {
     json_auto_t *unknown = az_unknown_new(!certain);
     return az_action_is_secret(action) ? az_value_secret(unknown) : json_incref(unknown);

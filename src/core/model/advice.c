@@ -102,7 +102,11 @@ void az_report_unknown(struct az_validation *validation, struct az_view view, co
   struct az_suggestion suggestion = {.word = spot->key};
   az_route_suggest(type, view, AZ_READ_ONLY, &suggestion);
   if (!spot->up) offer_placement(validation->descriptor, &suggestion);
-  if (suggestion.best && !az_text_same(suggestion.best, spot->key))
+  static const char *const OPTIONS[] = {"dependsOn",     "parent",     "protect",
+                                        "ignoreChanges", "resourceId", NULL};
+  if (!spot->up && az_text_among(spot->key, OPTIONS))
+    az_buf_puts(&advice, "; the option of that name goes in the constructor's third argument");
+  else if (suggestion.best && !az_text_same(suggestion.best, spot->key))
     az_buf_printf(&advice, "; did you mean `%s`?", suggestion.best);
   validation->report->failed |= advice.failed;
   az_report(validation->report, az_schema_severity(type), spot, "unknown property in API version %s%s",

@@ -82,6 +82,12 @@ static void report_on_type(const struct az_type *type, struct az_report *report)
 /* A body copied from an answer or a template has `id` and `type`, which the URL carries. */
 static void drop_envelope(const struct az_type *type, json_t *members, struct az_report *report) {
   static const char *const KEYS[] = {"id", "type"};
+  const char *version = az_json_text(members, "apiVersion");
+  struct az_route inner[2];
+  if (version && !az_text_same(version, type->api_version) &&
+      !az_route_find(type, az_view_of(type->body, members), "apiVersion", AZ_REACH_FLAT, AZ_READ_ONLY, inner))
+    az_report_at(report, AZ_WARNING, "apiVersion",
+                 "chooses no version here; give it in the constructor's third argument");
   for (size_t i = 0; i < sizeof KEYS / sizeof *KEYS; i++) {
     const char *key = az_json_key(members, KEYS[i]);
     if (!key) continue;
@@ -129,6 +135,19 @@ static bool add_deciding_name(const struct az_type *type, const json_t *placemen
   return !json_object_set_new(members, "name", json_string(slash ? slash + 1 : name));
 }
 
+/* Some bodies repeat the resource's name, and Azure demands that the two agree. */
+static bool take_name_from_body(const struct az_declaration *declaration, struct az_report *report) {
+  const char *path = json_string_value(az_rule(declaration->type, "nameFrom"));
+  json_t *in_body = path ? az_json_at(declaration->body, path) : NULL,
+         *names = json_object_get(declaration->placement, "names");
+  const char *given = json_string_value(az_placement_name(declaration->placement));
+  if (given && json_is_string(in_body) && !az_text_same(az_id_name(given), json_string_value(in_body)))
+    az_report_at(report, AZ_ERROR, path, "differs from the resource's name, \"%s\"; give the name only here",
+                 given);
+  return !in_body || az_placement_name(declaration->placement) ||
+         json_array_set(names, json_array_size(names) - 1, in_body) == 0;
+}
+
 static bool declare_body(struct az_validation *validation, json_t *members, struct az_declaration *out) {
   const struct az_type *type = validation->type;
   drop_envelope(type, members, validation->report);
@@ -160,7 +179,8 @@ bool az_declare(struct az_catalog *catalog, const struct az_class *class, const 
 
   struct az_validation validation = {
       .catalog = catalog, .type = type, .descriptor = class->descriptor, .report = &report};
-  if (declare_body(&validation, members, out) && !report.failed) return true;
+  if (declare_body(&validation, members, out) && take_name_from_body(out, &report) && !report.failed)
+    return true;
   az_declaration_clear(out);
   return az_fail_memory(err);
 }

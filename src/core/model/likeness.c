@@ -24,6 +24,82 @@ static bool digests_alike(struct az_comparer *comparer, const json_t *a, const j
   return false;
 }
 
+static const json_t *field(const json_t *item, const char *key) {
+  return az_json_member(az_value_open(item), key);
+}
+
+static const char *identity_key(const json_t *item, const char *curated) {
+  const char *keys[] = {curated, "name", "id"};
+  for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
+    const json_t *value = az_value_open(field(item, keys[i]));
+    if (!az_is_absent(value) && az_mark_of(value) != AZ_UNKNOWN) return keys[i];
+  }
+  return NULL;
+}
+
+/* Where each text stands in a long list, so that a search need not try every item. The text is an item's
+ * field `key`, or the item itself, without the case and blanks that some comparisons ignore. */
+struct directory {
+  const json_t *list;
+  const char *key;
+  json_t *places; /* made at first need; null if the list holds a digest, which may stand for any text */
+};
+
+static void directory_free(struct directory *directory) { json_decref(directory->places); }
+#define AUTO_DIRECTORY __attribute__((cleanup(directory_free))) struct directory
+
+static const json_t *label_of(const json_t *item, const char *key) {
+  return az_value_open(key ? field(item, key) : item);
+}
+
+static bool fold(const json_t *label, struct az_buf *out) {
+  for (const char *at = json_string_value(label); *at; at++)
+    if (*at != ' ') az_buf_append(out, &(char){az_char_lower(*at)}, 1);
+  return !out->failed;
+}
+
+static json_t *places_by_text(const json_t *list, const char *key) {
+  json_auto_t *places = json_object();
+  AZ_EACH_ITEM (list, item) {
+    const json_t *label = label_of(item, key);
+    if (az_mark_of(label) == AZ_DIGEST || az_mark_of(item) == AZ_DIGEST) return json_null();
+    if (!json_is_string(label)) continue;
+    AZ_AUTO_BUF text = {0};
+    if (!fold(label, &text)) return NULL;
+    json_t *same = json_object_get(places, az_buf_text(&text));
+    if (!same && json_object_set_new_nocheck(places, az_buf_text(&text), same = json_array()) != 0)
+      return NULL;
+    if (json_array_append_new(same, json_integer((json_int_t)item_index)) != 0) return NULL;
+  }
+  return json_incref(places);
+}
+
+/* The places at which `item` may be found, to be tried in a circle. */
+struct search {
+  const json_t *places; /* NULL for all */
+  size_t count, first;
+};
+
+static size_t place_at(const struct search *search, size_t tried) {
+  size_t index = (search->first + tried) % search->count;
+  return search->places ? (size_t)json_integer_value(json_array_get(search->places, index)) : index;
+}
+
+static struct search search_for(struct az_comparer *comparer, struct directory *directory, const json_t *item,
+                                const char *key, size_t from) {
+  enum { SHORT_LIST = 16 };
+  struct search all = {NULL, json_array_size(directory->list), from};
+  if (all.count <= SHORT_LIST || !json_is_string(label_of(item, key))) return all;
+  if (!directory->places) directory->places = places_by_text(directory->list, directory->key = key);
+  AZ_AUTO_BUF text = {0};
+  comparer->failed |= !directory->places || !fold(label_of(item, key), &text);
+  if (!json_is_object(directory->places) || directory->key != key) return all;
+  const json_t *places = json_object_get(directory->places, az_buf_text(&text));
+  struct search some = {places, json_array_size(places), 0};
+  while (some.first < some.count && place_at(&some, 0) < from) some.first++;
+  return some;
+}
+
 static bool lists_alike(struct az_comparer *comparer, const json_t *a, const json_t *b, const char *key,
                         bool in_order) {
   size_t size = json_array_size(a), start = 0;
@@ -34,13 +110,17 @@ static bool lists_alike(struct az_comparer *comparer, const json_t *a, const jso
   if (start == size || in_order) return start == size;
   bool *taken = calloc(size, sizeof *taken), found = taken != NULL;
   comparer->failed |= !taken;
+  AUTO_DIRECTORY directory = {.list = b};
   for (size_t i = start; found && i < size; i++) {
-    size_t j = start;
-    while (j < size &&
-           (taken[j] || !az_alike(comparer, json_array_get(a, i), json_array_get(b, j), key, false)))
-      j++;
-    found = j < size;
-    if (found) taken[j] = true;
+    const json_t *item = json_array_get(a, i);
+    struct search search = search_for(comparer, &directory, item, identity_key(item, NULL), start);
+    found = false;
+    for (size_t tried = 0; !found && tried < search.count; tried++) {
+      size_t j = place_at(&search, tried);
+      /* Trying the pair at `start` again would double the work at each level of nesting. */
+      if (j < start || taken[j] || (i == start && j == start)) continue;
+      found = taken[j] = az_alike(comparer, item, json_array_get(b, j), key, false);
+    }
   }
   free(taken);
   return found;
@@ -94,23 +174,10 @@ static bool same_identity(struct az_comparer *comparer, const json_t *a, const j
                          : !az_is_absent(a) && az_alike(comparer, a, b, NULL, false);
 }
 
-static const json_t *field(const json_t *item, const char *key) {
-  return az_json_member(az_value_open(item), key);
-}
-
 const json_t *az_list_find(struct az_comparer *comparer, const json_t *list, const char *key,
                            const json_t *identity) {
   AZ_EACH_ITEM (az_value_open(list), item)
     if (same_identity(comparer, identity, field(item, key))) return item;
-  return NULL;
-}
-
-static const char *identity_key(const json_t *item, const char *curated) {
-  const char *keys[] = {curated, "name", "id"};
-  for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
-    const json_t *value = az_value_open(field(item, keys[i]));
-    if (!az_is_absent(value) && az_mark_of(value) != AZ_UNKNOWN) return keys[i];
-  }
   return NULL;
 }
 
@@ -119,9 +186,9 @@ enum pass { BY_IDENTITY_AND_VALUE, BY_IDENTITY, LEFT_OVER, PASS_COUNT };
 static bool fits(struct az_comparer *comparer, enum pass pass, const struct az_pairing_rules *rules,
                  size_t index, const json_t *a, const json_t *b) {
   const char *key = identity_key(a, rules->key);
-  if (pass == LEFT_OVER) return !key || rules->despite_identity;
+  if (pass == LEFT_OVER) return true;
   if (key && !same_identity(comparer, field(a, key), field(b, key))) return false;
-  if (pass == BY_IDENTITY) return key != NULL;
+  if (pass == BY_IDENTITY) return true;
   return agree(comparer, rules->by_own_fields ? a : json_array_get(rules->guides, index), a, b, NULL);
 }
 
@@ -133,11 +200,18 @@ bool az_pair(struct az_comparer *comparer, const json_t *first, const json_t *se
   comparer->failed |= !out->partner || !out->taken;
   if (comparer->failed) return false;
   AZ_EACH_ITEM (first, item) out->partner[item_index] = AZ_UNPAIRED;
+  AUTO_DIRECTORY directory = {.list = second};
   for (enum pass pass = 0; pass < PASS_COUNT; pass++) {
     size_t next = 0; /* lists mostly keep their order, so each search starts after the last find */
     AZ_EACH_ITEM (first, item) {
-      for (size_t tried = 0; tried < size && out->partner[item_index] == AZ_UNPAIRED; tried++) {
-        size_t at = (next + tried) % size;
+      const char *key = identity_key(item, rules->key);
+      bool takes_part =
+          pass == BY_IDENTITY ? key != NULL : pass != LEFT_OVER || !key || rules->despite_identity;
+      if (!takes_part || out->partner[item_index] != AZ_UNPAIRED) continue;
+      struct search search = pass == LEFT_OVER ? (struct search){NULL, size, next}
+                                               : search_for(comparer, &directory, item, key, next);
+      for (size_t tried = 0; tried < search.count && out->partner[item_index] == AZ_UNPAIRED; tried++) {
+        size_t at = place_at(&search, tried);
         if (out->taken[at] || !fits(comparer, pass, rules, item_index, item, json_array_get(second, at)))
           continue;
         out->partner[item_index] = at;

@@ -32,6 +32,10 @@ void az_check_name(const struct az_type *type, const json_t *name, const char *l
   struct az_schema rule = name_rule_of(type);
   if (!az_type_exact(type) && !az_rule(type, "nameRule")) severity = AZ_WARNING;
   az_validate_text(report, severity, &rule, name, false, &(struct az_spot){.key = label});
+  if (az_rule(type, "guidName") && json_is_string(name) &&
+      !az_pattern_allows("^[0-9a-fA-F-]{32,36}$", json_string_value(name), json_string_length(name),
+                         &report->failed))
+    az_report_at(report, AZ_WARNING, label, "is not a GUID, which Azure wants here; leave it out to get one");
 }
 
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
@@ -138,6 +142,10 @@ static bool derive_digest(const struct az_naming *naming, unsigned char out[AZ_S
 
 static bool is_one_segment(const char *name) { return name[strspn(name, ".")] && !strchr(name, '/'); }
 
+static bool is_domain(const struct az_type *type, const char *name) {
+  return az_rule(type, "domainName") && strchr(name, '.');
+}
+
 json_t *az_automatic_name(const struct az_type *type, const struct az_naming *naming, bool is_child) {
   struct fitting fitting = {.rule = name_rule_of(type), .logical_name = naming->logical_name};
   if (!derive_digest(naming, fitting.digest)) return NULL;
@@ -146,8 +154,8 @@ json_t *az_automatic_name(const struct az_type *type, const struct az_naming *na
   bool guid_sized = fitting.rule.has_min && fitting.rule.min == AZ_GUID_SIZE - 1;
   if (guid_sized || json_is_true(az_rule(type, "guidName")))
     az_guid_from(fitting.digest, name);
-  else if ((is_child || fitting.rule.kind == AZ_SCHEMA_ENUM) && is_one_segment(naming->logical_name) &&
-           fits(&fitting, naming->logical_name))
+  else if ((is_child || fitting.rule.kind == AZ_SCHEMA_ENUM || is_domain(type, naming->logical_name)) &&
+           is_one_segment(naming->logical_name) && fits(&fitting, naming->logical_name))
     chosen = naming->logical_name;
   else
     fit_name(&fitting, name);

@@ -46,6 +46,11 @@ static json_t *respell(const struct level *level, const json_t *object) {
 static const char *hop_of_stray(const struct level *level, const char *key) {
   const struct az_property *inner = az_view_property(level->view, "properties");
   if (!inner || (inner->flags & AZ_READ_ONLY) || az_envelope_has(key)) return NULL;
+  /* A schema may be its own `properties`, and would pass the key down for ever. */
+  size_t hops = 0;
+  for (const struct az_spot *spot = level->spot; spot && az_text_same(spot->key, "properties");
+       spot = spot->up)
+    if (++hops == AZ_MAX_HOPS) return NULL;
   level->shaping->strays++;
   return level->shaping->tuck_strays ? inner->name : NULL;
 }

@@ -62,6 +62,16 @@ static void report_wrong_kind(struct az_report *report, const struct az_schema *
             az_phrase_of(subject.value, subject.secret).text);
 }
 
+/* "Standard_D2s_v5" beside "Standard_D2s_v3" is no slip, but a value newer than the catalog. */
+static bool differ_in_digits(const char *a, const char *b) {
+  for (;; a++, b++) {
+    a += strspn(a, "0123456789.");
+    b += strspn(b, "0123456789.");
+    if (az_char_lower(*a) != az_char_lower(*b)) return false;
+    if (!*a) return true;
+  }
+}
+
 /* Holds a string against the choices of an ENUM or VARIANTS. */
 static void check_choice(struct az_report *report, enum az_severity severity, const struct az_schema *schema,
                          struct subject subject) {
@@ -72,7 +82,8 @@ static void check_choice(struct az_report *report, enum az_severity severity, co
   for (size_t i = 0; i < schema->choice_count && !subject.secret; i++)
     az_suggestion_offer(&suggestion, schema->choices[i].name);
   bool open = schema->kind == AZ_SCHEMA_ENUM && schema->open;
-  if (open && !suggestion.best) return;
+  bool numbered = schema->choice_count > 20 || !suggestion.word[strspn(suggestion.word, "0123456789.")];
+  if (open && (!suggestion.best || (numbered && differ_in_digits(suggestion.word, suggestion.best)))) return;
 
   AZ_AUTO_BUF message = {0};
   az_buf_puts(&message, open ? "the known values are " : "expected one of ");
@@ -198,6 +209,12 @@ static bool in_some_variant(struct az_validation *validation, struct az_view vie
   return az_route_find(validation->type, view, key, AZ_REACH_DEEP, AZ_READ_ONLY, routes);
 }
 
+/* A reference to a resource is written with that resource's own schema, of which it has only the id. */
+static bool is_reference(const json_t *object) {
+  const json_t *id = json_object_size(object) == 1 ? az_json_member(object, "id") : NULL;
+  return az_value_opaque(id) || strchr(json_is_string(id) ? json_string_value(id) : "", '/');
+}
+
 static void check_member(struct az_validation *validation, struct az_view view, struct subject object,
                          const char *key, const json_t *value) {
   const struct az_property *property = az_view_property(view, key);
@@ -211,9 +228,7 @@ static void check_member(struct az_validation *validation, struct az_view view, 
               property->name);
 
   if (property && (property->flags & AZ_READ_ONLY)) {
-    /* A reference to a resource is written with the resource's own schema, whose id is read-only. */
-    bool reference = az_text_same(key, "id") && json_object_size(object.value) == 1;
-    if (!reference && !json_is_null(value))
+    if (!is_reference(object.value) && !json_is_null(value))
       az_report(validation->report, AZ_WARNING, &spot, "is read-only; Azure will ignore or refuse it");
   } else if (schema) {
     check_value(validation, schema, part_of(object, value, &spot));
@@ -232,7 +247,7 @@ static void check_object(struct az_validation *validation, const struct az_schem
   /* While the variant is not known, flat keys have not gone to their places. */
   bool awaited = schema->kind == AZ_SCHEMA_VARIANTS &&
                  az_value_opaque(az_json_member(subject.value, schema->discriminator));
-  if (!awaited) check_required(validation, view, subject);
+  if (!awaited && !(subject.spot && is_reference(subject.value))) check_required(validation, view, subject);
 }
 
 static void check_value(struct az_validation *validation, const struct az_schema *schema,

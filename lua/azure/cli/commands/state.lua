@@ -24,12 +24,21 @@ local function openDestination(args)
 end
 
 local function find(records, target)
+  local found
   for _, record in ipairs(records) do
     if record.name == target or record.id:lower() == target:lower() then
-      return record
+      console.check(
+        not found,
+        ("several resources are called '%s'; give an id, such as %s"):format(target, record.id)
+      )
+      found = record
     end
   end
-  console.fail(("the state has no resource '%s'"):format(target), "`azlua state list` shows what it has.")
+  return found
+    or console.fail(
+      ("the state has no resource '%s'"):format(target),
+      "`azlua state list` shows what it has."
+    )
 end
 
 local actions = {}
