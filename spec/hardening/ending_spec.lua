@@ -1,3 +1,5 @@
+local azure = require "azure"
+local server = require "spec.support.server"
 local shell = require "spec.support.shell"
 
 describe("closing the Lua state", function()
@@ -20,4 +22,24 @@ describe("closing the Lua state", function()
       assert.same({ status = 0, stdout = "finalized\n", stderr = "" }, result)
     end)
   end
+
+  it(
+    "gives up the lease of a run that died in a coroutine, although its client is finalized first",
+    function()
+      local emulator <close> = assert(azure.emulator.start())
+      local storage <close> = server.start {
+        { method = "PUT", status = 201, headers = { ["x-ms-lease-id"] = "1" }, times = math.huge },
+        { status = 404, headers = { ["x-ms-error-code"] = "BlobNotFound" }, times = math.huge },
+      }
+      local script = [[
+      collectgarbage "stop"
+      local stack = require("azure").stack { state = %q }
+      assert(not coroutine.resume(coroutine.create(stack.up), stack))]]
+      shell.check(
+        { "lua5.4", "-e", script:format(storage.url .. "/account/container") },
+        { env = emulator:env(), sanitized = true }
+      )
+      assert.equal("release", table.remove(storage:requests()).headers["x-ms-lease-action"])
+    end
+  )
 end)

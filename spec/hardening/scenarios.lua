@@ -135,6 +135,37 @@ function scenarios.values()
   return run
 end
 
+-- Signing in, a retry, an operation that is polled, and one that Azure refuses.
+function scenarios.requests()
+  local world, same = fixture.start(), comparer()
+  local emulator, id = world.emulator, world:id "Microsoft.Network/routeTables/routes"
+  local options = {
+    endpoint = emulator.url,
+    authority = emulator.url,
+    tenantId = emulator.tenantId,
+    clientId = emulator.clientId,
+    clientSecret = emulator.clientSecret,
+    retry = { delay = 0.001 },
+  }
+  assert(world.client:put(world:id(), { location = "eastus" }):wait())
+
+  local function step()
+    local client <close> = assert(azure.client(options))
+    local made = assert(client:put(id, { location = "eastus", tags = { key = azure.secret(SECRET) } }):wait())
+    local _, refusal = client:get(id .. "-absent"):wait()
+    assert(refusal.kind ~= "memory", refusal)
+    return encode { made.id, made.tags, made.properties.provisioningState, refusal.code, refusal.details }
+  end
+
+  local function run(starve)
+    emulator:clearFaults()
+    emulator:inject { method = "PUT", status = 503 }
+    same("the answers", starve(step) or plainly(step))
+  end
+  run(plainly)
+  return run
+end
+
 -- Loading the library and its catalog in a new Lua state, where what has failed must work when tried again.
 function scenarios.loading()
   local same = comparer()

@@ -85,6 +85,7 @@ void bind_push_caller(lua_State *L);
 struct bind_host {
   lua_State *active; /* meaningful only during a call from Lua into the core */
   lua_Integer last_handle;
+  int callbacks;                /* running within one another */
   struct bind_session *session; /* the stack whose program, or function, is running */
 };
 /* Call before any core function that may call back. It makes `L` the thread that callbacks run on. */

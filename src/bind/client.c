@@ -13,6 +13,7 @@ struct client_box {
   struct az_client *client; /* NULL means closed */
   struct bind_host *host;
   int pins;
+  bool collected; /* while pinned: the last to let go frees it */
 };
 
 /* The registry's weak table from a box to its userdata, by which a callback finds its Lua function. */
@@ -31,9 +32,16 @@ bool bind_client_is_open(lua_State *L, int index) {
   return ((const struct client_box *)lua_touserdata(L, index))->client;
 }
 
+static void free_client(struct client_box *box) {
+  az_client_free(box->client);
+  box->client = NULL;
+}
+
 void bind_pin_client(lua_State *L, int index, int change) {
   struct client_box *box = lua_touserdata(L, index);
-  if (box) box->pins += change;
+  if (!box) return;
+  box->pins += change;
+  if (box->collected && box->pins == 0) free_client(box);
 }
 
 static int do_nothing(lua_State *L) { return (void)L, 0; }
@@ -207,10 +215,11 @@ int bind_client_new(lua_State *L) {
   return 1;
 }
 
+/* A run that was never closed may be finalized after its client, and needs that to give up its lock. */
 static int client_collect(lua_State *L) {
   struct client_box *box = luaL_checkudata(L, 1, CLIENT_TYPE);
-  az_client_free(box->client);
-  box->client = NULL;
+  box->collected = true;
+  if (box->pins == 0) free_client(box);
   return 0;
 }
 

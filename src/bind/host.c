@@ -3,6 +3,8 @@
 
 static const char HOST_KEY = 0, REQUIRE_KEY = 1;
 
+enum { MOST_NESTED_CALLBACKS = 10 };
+
 static void push_weak_table(lua_State *L) {
   lua_newtable(L);
   lua_newtable(L);
@@ -69,11 +71,16 @@ int bind_describe_raised(lua_State *L) {
 bool bind_protect(struct bind_host *host, lua_CFunction function, void *argument, struct az_error *err) {
   lua_State *L = host->active;
   if (!lua_checkstack(L, 3)) return az_fail_memory(err);
+  /* Lua's own limit on C calls does not count the core's frames between two callbacks, which may be deep. */
+  if (host->callbacks == MOST_NESTED_CALLBACKS)
+    return az_fail(err, AZ_LIMIT, "callbacks are nested past the limit of %d levels", MOST_NESTED_CALLBACKS);
   int top = lua_gettop(L);
   lua_pushcfunction(L, bind_describe_raised);
   lua_pushcfunction(L, function);
   lua_pushlightuserdata(L, argument);
+  host->callbacks++;
   int status = lua_pcall(L, 1, 0, top + 1);
+  host->callbacks--;
   host->active = L; /* the callback may have entered the core from another coroutine */
   if (status != LUA_OK)
     az_error_set(err, status == LUA_ERRMEM ? AZ_MEMORY : AZ_PROGRAM, "%s",

@@ -7,12 +7,29 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* An answer is stored inside a record, which must stay within the depth that jansson reads back. */
+enum { MAX_ANSWER_DEPTH = 1000 };
+
+static bool is_within_depth(const json_t *value, int levels) {
+  if (levels < 0) return false;
+  AZ_EACH_ITEM (value, item)
+    if (!is_within_depth(item, levels - 1)) return false;
+  AZ_EACH_MEMBER (value, key, member)
+    if (!is_within_depth(member, levels - 1)) return false;
+  return true;
+}
+
 bool az_reply_read(const struct az_http *http, struct az_reply *out) {
   const char *text = az_buf_text(&http->body);
   *out = (struct az_reply){.http = http, .status = http->status};
   if (strspn(text, " \t\r\n") == http->body.size) return true;
   struct az_error err;
   out->body = az_json_decode(text, http->body.size, &err);
+  if (!is_within_depth(out->body, MAX_ANSWER_DEPTH)) {
+    json_decref(out->body);
+    out->body = NULL;
+    err.kind = AZ_LIMIT;
+  }
   out->is_json = out->body;
   if (!out->body && err.kind != AZ_MEMORY) out->body = az_json_lenient_string(text, http->body.size);
   if (!json_is_null(out->body)) return out->body;
