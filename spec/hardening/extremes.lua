@@ -185,6 +185,24 @@ extremes.refused = {
       must(arm:client():get(server.ID):wait())
     end,
   },
+  ["a header of 200 kB"] = {
+    "limit of 100 KiB",
+    function()
+      local arm <close> = server.start { { headers = { Long = ("x"):rep(200000) } } }
+      must(arm:client():get(server.ID):wait())
+    end,
+  },
+  ["2 MB of headers"] = {
+    "headers",
+    function()
+      local headers = {}
+      for index = 1, 40 do
+        headers["Long-" .. index] = ("x"):rep(50000)
+      end
+      local arm <close> = server.start { { headers = headers, times = math.huge } }
+      must(arm:client():get(server.ID):wait())
+    end,
+  },
   ["a page that links to itself"] = {
     "links to itself",
     function()

@@ -118,7 +118,13 @@ bool az_http_prepare(struct az_http *http, struct az_http_request *request, stru
 bool az_http_finish(struct az_http *http, CURLcode result, struct az_error *err) {
   http->result = result;
   if (result == CURLE_OK) return curl_easy_getinfo(http->easy, CURLINFO_RESPONSE_CODE, &http->status), true;
+  /* libcurl has one code for both. */
+  if (result == CURLE_OUT_OF_MEMORY && http->fields.size && !http->body.size)
+    return az_fail(err, AZ_MEMORY, "out of memory, or a header of the answer is past the limit of %d KiB",
+                   CURL_MAX_HTTP_HEADER >> 10);
   if (lacked_memory(http)) return az_fail_memory(err);
+  if (http->fields.size > MAX_FIELD_BYTES)
+    return az_fail(err, AZ_LIMIT, "the answer's headers are past the limit of %d MiB", MAX_FIELD_BYTES >> 20);
   if (result == CURLE_FILESIZE_EXCEEDED || http->too_large)
     return az_fail(err, AZ_LIMIT, "the answer is larger than the limit of %zu MiB", http->answer_limit >> 20);
   const char *advice = result == CURLE_PEER_FAILED_VERIFICATION
