@@ -71,7 +71,10 @@ static int call_program(lua_State *L) {
   const struct bind_session *session = lua_touserdata(L, 1);
   bind_session_option(L, session, "program");
   bind_session_option(L, session, "config");
-  lua_call(L, 1, 1);
+  lua_call(L, 1, 2);
+  /* Taking `return nil, err` for a whole program would delete all that it had yet to declare. */
+  if (!lua_toboolean(L, -2) && !lua_isnil(L, -1)) return lua_error(L);
+  lua_pop(L, 1);
   if (lua_isnil(L, -1)) lua_newtable(L);
   const json_t *outputs = bind_to_json(L, -1, "outputs", BIND_OUTPUTS);
   if (az_mark_of(outputs) == AZ_EMPTY)

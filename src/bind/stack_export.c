@@ -26,7 +26,8 @@ int bind_stack_template(lua_State *L) {
   if (!(*revealed = az_value_reveal(json_object_get(result, "parameters")))) bind_raise(L, "out of memory");
   bind_push_json(L, json_object_get(result, "template"));
   bind_push_json(L, *revealed);
-  return 2;
+  bind_push_json(L, json_object_get(result, "warnings"));
+  return 3;
 }
 
 /* core.export(stack, scope) gives the template's text, then its parameters and what it uses, as Outputs.
@@ -36,11 +37,14 @@ int bind_stack_export(lua_State *L) {
   static const enum az_scope scopes[] = {0, AZ_SCOPE_TENANT, AZ_SCOPE_MANAGEMENT_GROUP, AZ_SCOPE_SUBSCRIPTION,
                                          AZ_SCOPE_GROUP};
   enum az_scope scope = scopes[luaL_checkoption(L, 2, "any", names)];
-  struct bind_session *session;
+  struct bind_session *session, *outer = bind_session_declaring(L);
   lua_settop(L, 1);
-  const json_t *result = export(
-      L, scope, (struct bind_opening){.stateless = true, .within = bind_session_declaring(L)}, &session);
+  const json_t *result =
+      export(L, scope, (struct bind_opening){.stateless = true, .within = outer}, &session);
   if (!result) return 2;
+  struct az_error err;
+  AZ_EACH_ITEM (outer ? json_object_get(result, "warnings") : NULL, warning)
+    if (!az_run_warn(outer->run, &err, "%s", json_string_value(warning))) bind_raise(L, "%s", err.message);
   bind_session_push(L, session, SESSION_KEPT);
   int kept = lua_gettop(L);
   bind_push_json(L, json_object_get(result, "template"));

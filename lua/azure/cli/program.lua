@@ -63,11 +63,11 @@ function program.load(path)
   package.path = ("%s?.lua;%s?/init.lua;%s"):format(directory, directory, package.path)
   return function(config)
     -- A file may also return the program, as one that is shared with a host or a spec does.
-    local outputs = chunk --[[@as function]](config)
+    local outputs, failure = chunk --[[@as function]](config)
     if type(outputs) == "function" then
       return outputs(config)
     end
-    return outputs
+    return outputs, failure
   end
 end
 

@@ -22,6 +22,9 @@
 ---@field checks? azure.Check[]
 ---@field nameRule? { min?: integer, max?: integer, pattern?: string } # replaces the catalog's
 ---@field fixedName? string # of a singleton that the catalog does not know as one
+---@field guardsChildren? true # it is not deleted while one of its `children` is not ours
+---@field globalName? true # unique across Azure, so a move to another container takes a new automatic name
+---@field optional? true # a singleton that does not come with its parent
 ---@field assigned? string[] # text that Azure fills in although the types call it writable
 ---@field nameFrom? string # a path in the body that repeats the name, and supplies it if none is given
 ---@field domainName? true # a logical name with a dot in it is the automatic name

@@ -151,6 +151,7 @@ function Stack:outputs(options) end
 ---The program as an ARM template. Needs no credentials.
 ---@return string? json
 ---@return table<string, any>|azure.Error # the values of its secure parameters, or the error
+---@return string[]? warnings
 function Stack:template() end
 
 ---What the state holds.

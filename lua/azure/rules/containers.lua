@@ -43,6 +43,7 @@ return {
     ordered = { "properties.containers.*.properties.command" },
   },
   ["Microsoft.ContainerRegistry/registries"] = {
+    globalName = true,
     nameRule = { min = 5, max = 50, pattern = "^[a-zA-Z0-9]*$" },
   },
   ["Microsoft.App/containerApps"] = APP,

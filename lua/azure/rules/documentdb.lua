@@ -6,6 +6,8 @@ local NAME_IN_BODY = "properties.resource.id"
 local rules = {
   [ACCOUNT] = {
     children = { "sqlDatabases" },
+    globalName = true,
+    guardsChildren = true,
     nameRule = { min = 3, max = 50, pattern = "^[a-z0-9]+(-[a-z0-9]+)*$" },
   },
   [ACCOUNT .. "/sqlRoleAssignments"] = { guidName = true, turn = "parent" },
@@ -32,6 +34,7 @@ for _, script in ipairs { "storedProcedures", "triggers", "userDefinedFunctions"
     { inheritLocation = false, nameFrom = NAME_IN_BODY }
 end
 rules[ACCOUNT .. "/sqlDatabases"].children = { "containers" }
+rules[ACCOUNT .. "/sqlDatabases"].guardsChildren = true
 rules[ACCOUNT .. "/sqlDatabases/containers"].createOnly = { "properties.resource.partitionKey.paths" }
 rules[ACCOUNT .. "/sqlDatabases/containers"].ordered = { "properties.resource.partitionKey.paths" }
 

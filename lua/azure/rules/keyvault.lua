@@ -4,6 +4,8 @@ local SECRET_VALUE = { "properties.value" }
 return {
   ["Microsoft.KeyVault/vaults"] = {
     children = { "secrets" },
+    guardsChildren = true,
+    globalName = true,
     assigned = { "properties.vaultUri" },
     nameRule = { min = 3, max = 24, pattern = "^(?!.*--)[a-zA-Z][a-zA-Z0-9-]*[a-zA-Z0-9]$" },
     collections = { ["properties.accessPolicies"] = { key = "objectId" } },

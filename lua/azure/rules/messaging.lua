@@ -5,6 +5,8 @@ local RULE_SET = { builtIn = { reset = { properties = { defaultAction = "Deny" }
 return {
   ["Microsoft.ServiceBus/namespaces"] = {
     children = { "queues", "topics" },
+    guardsChildren = true,
+    globalName = true,
     nameRule = NAMESPACE,
   },
   ["Microsoft.ServiceBus/namespaces/networkRuleSets"] = RULE_SET,
@@ -17,15 +19,23 @@ return {
   },
   ["Microsoft.ServiceBus/namespaces/topics"] = {
     children = { "subscriptions" },
+    guardsChildren = true,
     createOnly = { "properties.enablePartitioning", "properties.requiresDuplicateDetection" },
   },
   ["Microsoft.ServiceBus/namespaces/topics/subscriptions"] = { createOnly = { "properties.requiresSession" } },
-  ["Microsoft.EventHub/namespaces"] = { children = { "eventhubs" }, nameRule = NAMESPACE },
+  ["Microsoft.EventHub/namespaces"] = {
+    children = { "eventhubs" },
+    guardsChildren = true,
+    globalName = true,
+    nameRule = NAMESPACE,
+  },
   ["Microsoft.EventHub/namespaces/networkRuleSets"] = { builtIn = true },
   ["Microsoft.Search/searchServices"] = {
+    globalName = true,
     nameRule = { min = 2, max = 60, pattern = "^[a-z0-9]+(-[a-z0-9]+)*$" },
   },
   ["Microsoft.Cache/redis"] = {
+    globalName = true,
     nameRule = { min = 1, max = 63, pattern = "^[a-zA-Z0-9]+(-[a-zA-Z0-9]+)*$" },
     secrets = {
       "properties.accessKeys",

@@ -1,8 +1,12 @@
 local GLOBAL = { location = "global" }
 local ONE_AT_A_TIME = { turn = "parent" }
 
-local ZONE =
-  { defaults = GLOBAL, domainName = true, children = { "A", "AAAA", "CNAME", "MX", "PTR", "SRV", "TXT" } }
+local ZONE = {
+  defaults = GLOBAL,
+  domainName = true,
+  guardsChildren = true,
+  children = { "A", "AAAA", "CNAME", "MX", "PTR", "SRV", "TXT" },
+}
 
 ---@type table<string, azure.Rules>
 return {

@@ -1,13 +1,19 @@
 local LOWER_CASE_HOST = { min = 1, max = 63, pattern = "^[a-z0-9]([a-z0-9-]*[a-z0-9])?$" }
 local PASSWORD = { "properties.administratorLoginPassword" }
-local SERVER =
-  { nameRule = LOWER_CASE_HOST, createOnly = { "properties.administratorLogin" }, withheld = PASSWORD }
+local SERVER = {
+  nameRule = LOWER_CASE_HOST,
+  globalName = true,
+  createOnly = { "properties.administratorLogin" },
+  withheld = PASSWORD,
+}
 local FLEXIBLE_SERVER = {
   nameRule = LOWER_CASE_HOST,
+  globalName = true,
   createOnly = SERVER.createOnly,
   withheld = PASSWORD,
   turn = "self",
   children = { "databases", "firewallRules" },
+  guardsChildren = true,
 }
 local POLICY = {
   builtIn = { reset = { properties = { state = "Disabled" } } },
@@ -37,6 +43,7 @@ local DATABASE = {
 return {
   ["Microsoft.Sql/servers"] = {
     nameRule = LOWER_CASE_HOST,
+    globalName = true,
     createOnly = SERVER.createOnly,
     withheld = PASSWORD,
     children = { "firewallRules" },

@@ -11,6 +11,8 @@ return {
       "queueServices/default/queues",
       "tableServices/default/tables",
     },
+    guardsChildren = true,
+    globalName = true,
     nameRule = { min = 3, max = 24, pattern = "^[a-z0-9]+$" },
     createOnly = { "properties.isHnsEnabled", "properties.isNfsV3Enabled" },
   },
@@ -20,6 +22,8 @@ return {
   },
   ["Microsoft.Storage/storageAccounts/fileServices"] = SERVICE,
   ["Microsoft.Storage/storageAccounts/fileServices/shares"] = { nameRule = LOWER_CASE },
+  ["Microsoft.Storage/storageAccounts/inventoryPolicies"] = { optional = true },
+  ["Microsoft.Storage/storageAccounts/managementPolicies"] = { optional = true },
   ["Microsoft.Storage/storageAccounts/queueServices"] = SERVICE,
   ["Microsoft.Storage/storageAccounts/tableServices"] = SERVICE,
 }

@@ -1,6 +1,7 @@
 local SITE = {
   nameRule = { max = 60, pattern = [[^[^\s_./]+$]] },
   createOnly = { "kind" },
+  globalName = true,
   assigned = { "properties.customDomainVerificationId" },
   turn = { sharing = "properties.serverFarmId" },
   secrets = {

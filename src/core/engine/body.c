@@ -121,6 +121,16 @@ static bool validate_again(struct az_node *node, json_t **body, struct az_error 
   return shaped && az_value_set(body, shaped, err) && az_node_judge(node, &findings, err);
 }
 
+/* Tags and members are owned one by one, which the digest of a whole list could not tell. */
+static bool spread_secrets(const struct az_node *node, json_t **body, struct az_error *err) {
+  if (!az_value_holds(*body, AZ_SECRET)) return true;
+  AZ_EACH_MEMBER (json_object_get(node->type->rules, "collections"), path, collection) {
+    AZ_AUTO_TEXT *members = az_text_format("%s.*", path);
+    if (!az_value_set(body, members ? az_secrets_spread(*body, members) : NULL, err)) return false;
+  }
+  return az_value_set(body, az_secrets_spread(*body, "tags"), err);
+}
+
 bool az_node_prepare(struct az_node *node, struct az_error *err) {
   struct az_run *run = node->run;
   const struct az_declaration *declaration = &node->resource->declaration;
@@ -129,7 +139,9 @@ bool az_node_prepare(struct az_node *node, struct az_error *err) {
   if (!body) return false;
   bool has_news = body != declaration->body || node->type != declaration->type ||
                   (declaration->needs_location && json_is_null(node->location));
-  if (!az_node_fill_in(node, &body, err) || (has_news && !validate_again(node, &body, err))) return false;
+  if (!spread_secrets(node, &body, err) || !az_node_fill_in(node, &body, err) ||
+      (has_news && !validate_again(node, &body, err)))
+    return false;
   if (!az_redactor_learn(run->redactor, body)) return az_fail_memory(err);
   return az_value_set(&node->body, az_secrets_echoed(body, run->redactor), err);
 }

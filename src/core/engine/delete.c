@@ -1,8 +1,30 @@
 /* The stages of a removal. */
 #include "core/engine/node.h"
 #include "core/model/answer.h"
+#include "core/model/id.h"
+#include "core/support/text.h"
+#include <string.h>
+
+/* A child that we let go of is no longer its parent's either, and so holds up the parent's delete. */
+static bool leave_parent(const struct az_node *node, struct az_error *err) {
+  struct az_state *state = node->run->state;
+  const json_t *parent =
+      az_json_folded(state->records, node->id, az_id_container_size(node->id, strlen(node->id)));
+  if (!az_json_lists(json_object_get(parent, "members"), node->id)) return true;
+  json_auto_t *members = json_array();
+  AZ_EACH_ITEM (json_object_get(parent, "members"), member)
+    if (!az_text_same(json_string_value(member), node->id) && json_array_append(members, member) != 0)
+      return az_fail_memory(err);
+  json_auto_t *record = az_record_with(parent, "members", json_incref(members));
+  return az_state_put(state, record, err);
+}
 
 static bool forget(struct az_node *node, struct az_error *err) {
+  if (!leave_parent(node, err)) return false;
+  AZ_EACH_NODE (node->needs, inner)
+    if (inner->left_to_container && az_id_within(inner->id, node->id) &&
+        !az_state_remove(node->run->state, inner->id, err))
+      return false;
   return az_state_remove(node->run->state, node->id, err) && az_node_finish(node, AZ_DONE);
 }
 
@@ -12,6 +34,9 @@ static bool stage_deleted(struct az_node *node, struct az_error *err) {
   bool refused = failure && failure->kind == AZ_HTTP && failure->status < 500 && !az_op_accepted(node->op);
   if (!failure || (refused && failure->status == 404)) return forget(node, err);
   if (refused && !az_node_take_back(node, err)) return false;
+  /* Some children, such as a vault's secrets, have no DELETE. */
+  node->left_to_container = refused && failure->status == 405 && az_deleted_container(node->run, node->id);
+  if (node->left_to_container) return az_node_finish(node, AZ_DONE);
   *err = *failure;
   return false;
 }

@@ -45,20 +45,47 @@ struct az_node *az_node_of_handle(struct az_run *run, json_int_t handle, struct 
   return NULL;
 }
 
+/* The record with this logical name that lies where `id` does; else the first, or NULL. */
+static const json_t *nearest_namesake(const json_t *namesakes, const char *id, bool *out_moved) {
+  *out_moved = false;
+  AZ_EACH_ITEM (namesakes, record)
+    if (az_text_same_start(az_json_text(record, "id"), id, (size_t)(az_id_name(id) - id))) return record;
+  *out_moved = json_array_size(namesakes) > 0;
+  return json_array_get(namesakes, 0);
+}
+
+/* An automatic name is the one that the state holds. But a name that must be unique across Azure cannot be
+ * kept through a move, since the new resource is created while the old one exists. */
+static char *place_with_history(struct az_node *node, const json_t *placement, struct az_naming naming,
+                                struct az_findings *findings, struct az_error *err) {
+  const struct az_resource *resource = node->resource;
+  char *id = az_place(node->type, placement, &naming, &node->automatic, findings, err);
+  if (!id || !node->automatic || naming.kept_name || az_state_record(node->run->state, id)) return id;
+  bool moved;
+  const json_t *own = nearest_namesake(
+      az_records_named(node->run, node->type->name, resource->name, resource->aliases), id, &moved);
+  if (!json_is_true(json_object_get(own, "automatic"))) return id;
+  AZ_AUTO_TEXT *fresh = id;
+  if (moved &&
+      (json_object_get(node->type->rules, "globalName") || json_object_get(node->type->rules, "guidName")))
+    naming.stack = fresh;
+  else
+    naming.kept_name = az_id_name(az_json_text(own, "id"));
+  az_findings_clear(findings);
+  return az_place(node->type, placement, &naming, &node->automatic, findings, err);
+}
+
 static char *declared_id(struct az_node *node, const json_t *placement, struct az_error *err) {
   const struct az_resource *resource = node->resource;
   const struct az_run_settings *settings = &node->run->settings;
-  const json_t *namesake =
-      json_array_get(az_records_named(node->run, node->type->name, resource->name, resource->aliases), 0);
   const char *own_subscription = resource->client ? az_client_subscription(resource->client) : NULL;
   const char *import = json_string_value(resource->import);
   struct az_naming naming = {own_subscription ? own_subscription : settings->subscription, settings->project,
                              settings->stack, resource->name, NULL};
-  if (json_is_true(json_object_get(namesake, "automatic")))
-    naming.kept_name = az_id_name(az_json_text(namesake, "id"));
+
   if (import) naming.kept_name = az_id_name(import);
   struct az_findings findings = {0};
-  char *id = az_place(node->type, placement, &naming, &node->automatic, &findings, err);
+  char *id = place_with_history(node, placement, naming, &findings, err);
   if (id && az_node_judge(node, &findings, err)) {
     /* Once it has been imported, the option no longer binds the id. */
     if (!import || az_text_same(id, import) || az_state_record(node->run->state, import)) return id;
@@ -118,6 +145,7 @@ static bool link_container(struct az_node *node, struct az_error *err) {
     node->container = az_index_find(run->by_id, &run->declared, node->id, strlen(node->id));
   if (!node->container) node->container = az_index_container(run->by_id, &run->declared, node->id);
   if (node->container) node->container->has_children = true;
+  if (node->container && !node->resource->client) node->client = node->container->client;
   return az_node_need(node, node->container, err);
 }
 
@@ -129,7 +157,8 @@ bool az_node_place(struct az_node *node, struct az_error *err) {
   if (az_value_holds(placement, AZ_UNKNOWN)) return true;
   if (node->resource->external)
     return az_resource_check_id(node->resource, placement, err) &&
-           az_text_set(&node->id, err, "%s", json_string_value(placement)) && link_container(node, err);
+           az_text_set(&node->id, err, "%s", json_string_value(placement)) &&
+           az_index_add(node->run->read_ids, node->id, node->position, err) && link_container(node, err);
   node->id = declared_id(node, placement, err);
   return node->id && register_id(node, err) && link_container(node, err);
 }

@@ -1,6 +1,7 @@
 /* Children that may be declared inline, as members of a list in their parent, or on their own. */
 #include "core/engine/node.h"
 #include "core/model/id.h"
+#include "core/model/likeness.h"
 #include "core/support/text.h"
 #include <string.h>
 
@@ -14,21 +15,25 @@ static const char *member_name(const json_t *collection, const json_t *member) {
   return name && az_json_text(collection, "child") ? az_id_name(name) : NULL;
 }
 
-bool az_member_listed(const struct az_type *parent_type, const json_t *body, const char *child_id) {
+bool az_member_listed(const struct az_node *parent, const json_t *body, const char *child_id) {
   const char *segment = child_id + az_id_container_size(child_id, strlen(child_id)) + 1;
-  AZ_EACH_MEMBER (collections_of(parent_type), path, collection) {
+  struct az_comparer comparer = {.seal = &parent->run->state->seal};
+  AZ_EACH_MEMBER (collections_of(parent->type), path, collection) {
     const char *child = az_json_text(collection, "child");
     if (!az_text_starts(segment, child) || segment[strlen(child)] != '/') continue;
-    AZ_EACH_ITEM (az_json_at(body, path), member)
-      if (az_text_same(member_name(collection, member), az_id_name(child_id))) return true;
+    json_auto_t *name = json_string(az_id_name(child_id));
+    bool found =
+        name && az_list_find(&comparer, az_json_at(body, path), az_json_text(collection, "key"), name);
+    if (!name || comparer.failed) parent->run->out_of_memory = parent->run->stopping = true;
+    if (found) return true;
   }
   return false;
 }
 
-bool az_member_owned(const struct az_type *parent_type, const json_t *parent_record, const char *child_id) {
+bool az_member_owned(const struct az_node *parent, const json_t *parent_record, const char *child_id) {
   AZ_EACH_ITEM (json_object_get(parent_record, "attempted"), body)
-    if (az_member_listed(parent_type, body, child_id)) return true;
-  return az_member_listed(parent_type, json_object_get(parent_record, "declared"), child_id) ||
+    if (az_member_listed(parent, body, child_id)) return true;
+  return az_member_listed(parent, json_object_get(parent_record, "declared"), child_id) ||
          az_json_lists(json_object_get(parent_record, "members"), child_id);
 }
 

@@ -58,6 +58,7 @@ struct az_node {
   bool held;                  /* outside the run's targets */
   bool early;                 /* a removal that comes before the writes */
   bool forget;                /* a removal that sends no request */
+  bool left_to_container;     /* a removal that Azure carries out with its container's */
   bool importing, recheck, placed_late;
 
   az_stage *stage;
@@ -69,7 +70,8 @@ struct az_node {
   double started;
 
   /* From the moment that a write's intent is in the journal until its outcome is. */
-  bool committed, written, refused;
+  bool committed, written;
+  bool answered, refused; /* the write got an error that ends it; and one that blames the request */
   json_t *record_before, *payload, *failure;
   char *etag;
   int attempts;
@@ -91,7 +93,7 @@ struct az_run {
 
   /* Objects used as maps and sets. */
   json_t *by_handle, *by_id, *removals_by_id; /* to positions in `declared` and `removals` */
-  json_t *records_by_name, *claimed, *owned, *edges, *digests, *queries_by_key, *warned;
+  json_t *records_by_name, *claimed, *owned, *edges, *digests, *queries_by_key, *warned, *read_ids;
 
   struct az_node *current;
   struct az_queue ready, unsynced, after_writes;
@@ -199,9 +201,9 @@ bool az_records_reseal(struct az_run *run, struct az_error *err);
 /* members.c: children that may be declared inline in their parent or on their own. */
 
 /* Whether `body`, of the resource that `child_id` lies directly in, lists that child. */
-bool az_member_listed(const struct az_type *parent_type, const json_t *body, const char *child_id);
+bool az_member_listed(const struct az_node *parent, const json_t *body, const char *child_id);
 /* Whether that child is ours by its parent's record. */
-bool az_member_owned(const struct az_type *parent_type, const json_t *parent_record, const char *child_id);
+bool az_member_owned(const struct az_node *parent, const json_t *parent_record, const char *child_id);
 /* A new array of the ids of the children that `body` lists. */
 json_t *az_member_ids(const struct az_node *parent, const json_t *body);
 /* `body` without the members that the program declares on their own. */
@@ -238,7 +240,7 @@ json_t *az_failure_new(const struct az_run *run, const struct az_node *node, con
                        const json_t *details);
 bool az_run_note_failure(struct az_run *run, struct az_node *node, json_t *failure);
 bool az_run_has_failed(const struct az_run *run);
-bool az_run_warn(struct az_run *run, struct az_error *err, const char *format, ...) AZ_PRINTF(3);
+
 void az_node_tell(struct az_node *node, const char *kind, const char *message);
 /* Lets the host's policies see the node's step. */
 bool az_node_review(struct az_node *node, struct az_error *err);

@@ -66,7 +66,7 @@ static json_t *concatenate(const json_t *parts, struct az_error *err) {
 }
 
 static json_t *call_once(struct az_evaluator *evaluator, json_int_t function, const json_t *input,
-                         struct az_error *err) {
+                         const char *where, struct az_error *err) {
   const char *key = (const char *)&function;
   json_auto_t *plain = az_value_reveal(input);
   const json_t *last = json_object_getn(evaluator->calls, key, sizeof function);
@@ -74,7 +74,10 @@ static json_t *call_once(struct az_evaluator *evaluator, json_int_t function, co
   if (json_equal(json_array_get(last, 0), plain)) return json_incref(json_array_get(last, 1));
   json_auto_t *result = evaluator->call(evaluator->context, function, plain, err);
   if (!result) {
-    if (!az_redactor_learn(evaluator->redactor, input)) az_fail_memory(err); /* its error may quote them */
+    /* The error may quote what the function had made of the secret, which no redactor would know. */
+    if (err->kind == AZ_PROGRAM && az_value_holds(input, AZ_SECRET))
+      az_error_set(err, AZ_PROGRAM,
+                   "the apply at %s raised an error, which is not shown because its input is secret", where);
     return NULL;
   }
   json_t *pair = json_pack("[OO]", plain, result);
@@ -96,7 +99,7 @@ static json_t *operate(struct az_evaluator *evaluator, const struct az_output *o
   if (az_value_holds(operand, AZ_UNKNOWN))
     return derived(evaluator, operand, az_unknown_new(az_unknowns_presumed(operand)), err);
   if (output->kind == AZ_CONCAT) return derived(evaluator, operand, concatenate(operand, err), err);
-  json_auto_t *result = call_once(evaluator, output->subject, first, err);
+  json_auto_t *result = call_once(evaluator, output->subject, first, json_string_value(second), err);
   return result ? derived(evaluator, operand, az_evaluate(evaluator, result, err), err) : NULL;
 }
 

@@ -63,22 +63,22 @@ static const struct az_node *direct_parent(const struct az_node *node) {
                                                                                                 : NULL;
 }
 
+/* Without a rule, only a setting of a resource that is ours can be taken to have come with it. */
 bool az_node_is_built_in(const struct az_node *node) {
   const struct az_schema *name = node->type->name_rule;
-  bool singleton = (name && name->kind == AZ_SCHEMA_ENUM && name->choice_count == 1) ||
-                   az_text_same(az_id_name(node->id), "default");
-  /* Without a rule, only a setting of a resource that is ours can be taken to have come with it. */
   const struct az_node *parent = direct_parent(node);
   if (json_object_get(node->type->rules, "builtIn")) return true;
-  return singleton && parent && !az_id_is_group(parent->id) &&
-         !az_member_listed(parent->type, parent->live, node->id);
+  if (!parent || az_id_is_group(parent->id) || az_member_listed(parent, parent->live, node->id)) return false;
+  bool singleton = name && name->kind == AZ_SCHEMA_ENUM && name->choice_count == 1;
+  bool newborn = parent->step == AZ_CREATE || parent->step == AZ_REPLACE;
+  return (singleton && !json_object_get(node->type->rules, "optional")) ||
+         (newborn && az_text_same(az_id_name(node->id), "default"));
 }
 
 bool az_node_check_adoption(struct az_node *node, struct az_error *err) {
   const struct az_node *parent = direct_parent(node);
   const json_t *parent_record = parent ? az_state_record(node->run->state, parent->id) : NULL;
-  if (az_node_is_built_in(node) || (parent && az_member_owned(parent->type, parent_record, node->id)))
-    return true;
+  if (az_node_is_built_in(node) || (parent && az_member_owned(parent, parent_record, node->id))) return true;
   return az_fail(err, AZ_CONFLICT,
                  "%s already exists, and is not in this stack's state. To take it over, give it the "
                  "option { import = true }; to leave it alone, choose another name",
@@ -136,7 +136,10 @@ static bool decide_unplaced(struct az_node *node, struct az_error *err) {
   node->step = AZ_CREATE;
   AZ_EACH_ITEM (az_records_named(run, node->type->name, az_node_name(node), node->resource->aliases),
                 record) {
-    if (az_record_claimed(run, record)) continue;
+    const struct az_node *container =
+        az_index_container(run->by_id, &run->declared, az_json_text(record, "id"));
+    if (az_record_claimed(run, record) || (container && container->step == AZ_REPLACE))
+      continue; /* it goes with that */
     node->record = json_incref(record);
     node->step = node->id_presumed ? AZ_SAME : AZ_UPDATE;
     node->recheck = true;
@@ -148,7 +151,7 @@ static bool decide_unplaced(struct az_node *node, struct az_error *err) {
 
 static bool check_not_inline(const struct az_node *node, struct az_error *err) {
   const struct az_node *parent = direct_parent(node);
-  if (!parent || !az_member_listed(parent->type, parent->body, node->id)) return true;
+  if (!parent || !az_member_listed(parent, parent->body, node->id)) return true;
   return az_fail(err, AZ_VALIDATION, "is a duplicate: %s is also declared inline, in '%s'", node->id,
                  az_node_name(parent));
 }

@@ -1,6 +1,8 @@
 /* What the state records about a resource. docs/state.md lists the fields. */
 #include "core/engine/node.h"
 #include "core/model/id.h"
+#include "core/model/merge.h"
+#include "core/support/clock.h"
 #include "core/support/text.h"
 #include <string.h>
 
@@ -144,6 +146,8 @@ static json_t *record_of(const struct az_node *node, const json_t *previous, con
       set(record, "retryOn", resource->retry_on ? json_incref(resource->retry_on) : json_null()) &&
       set(record, "deleteTimeout",
           resource->delete_timeout ? json_real(resource->delete_timeout) : json_null()) &&
+      set(record, "secretOutputs",
+          resource->secret_outputs ? json_incref(resource->secret_outputs) : json_null()) &&
       set(record, "client", client_of(node)) &&
       (previous || set(record, "builtIn", json_boolean(node->exists && az_node_is_built_in(node))));
   return ok ? json_incref(record) : NULL;
@@ -170,7 +174,9 @@ json_t *az_record_intent(const struct az_node *node, const json_t *previous) {
   json_auto_t *record = record_of(node, previous, node->exists ? "updating" : "creating");
   bool ok = record &&
             set(record, "dependencies", dependencies_of(node, json_object_get(previous, "dependencies"))) &&
-            (previous ? add_attempt(record, node) : set_declared(record, node, node->body));
+            (previous ? add_attempt(record, node)
+                      : set_declared(record, node, node->body) &&
+                            set(record, "since", json_integer((json_int_t)az_clock_wall())));
   return ok ? json_incref(record) : NULL;
 }
 
@@ -180,9 +186,8 @@ static json_t *unlisted_members(const struct az_node *node, const json_t *previo
   json_auto_t *present = az_member_ids(node, node->live), *members = json_array();
   AZ_EACH_ITEM (present, member) {
     const char *id = json_string_value(member);
-    bool ours = az_record_is(previous, "creating") || az_member_owned(node->type, previous, id);
-    if (ours && !az_member_listed(node->type, applied, id) && json_array_append(members, member) != 0)
-      return NULL;
+    bool ours = az_record_is(previous, "creating") || az_member_owned(node, previous, id);
+    if (ours && !az_member_listed(node, applied, id) && json_array_append(members, member) != 0) return NULL;
   }
   return present ? json_incref(members) : NULL;
 }
@@ -193,18 +198,26 @@ json_t *az_record_ready(const struct az_node *node, const json_t *previous, cons
       !set(record, "dependencies", dependencies_of(node, NULL)))
     return NULL;
   json_object_del(record, "attempted");
+  json_object_del(record, "since");
   /* A baseline is renewed with what was applied. Otherwise every etag would rewrite the state. */
   bool renew = node->was_read &&
                (node->written || json_object_get(previous, "seen") || !az_json_equal(record, previous));
   if (!renew) return json_incref(record);
   json_object_del(record, "seen");
-  bool ok = set(record, "baseline",
-                node->live ? az_seal_value(&node->run->state->seal, node->live) : json_null()) &&
+  /* Drift that is only being ignored must still be there when it no longer is. */
+  const json_t *earlier = node->written ? NULL : json_object_get(previous, "baseline");
+  json_auto_t *answer =
+      node->live ? az_merge_ignored(node->live, earlier, node->resource->ignored) : json_null();
+  bool ok = set(record, "baseline", az_seal_value(&node->run->state->seal, answer)) &&
             set(record, "members", unlisted_members(node, previous, applied));
   return ok ? json_incref(record) : NULL;
 }
 
 bool az_records_reseal(struct az_run *run, struct az_error *err) {
+  if (!az_redactor_knows_any(run->redactor)) return true;
+  json_auto_t *outputs = az_redact_json(run->redactor, run->state->outputs);
+  if (!outputs) return az_fail_memory(err);
+  az_state_set_outputs(run->state, outputs);
   static const char *const fields[] = {"declared", "baseline", "seen"};
   AZ_EACH_MEMBER (run->state->records, key, stored) {
     json_auto_t *record = json_incref(stored);

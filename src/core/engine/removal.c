@@ -41,20 +41,26 @@ static bool is_selected(const struct az_run *run, const json_t *record) {
   return selected;
 }
 
+static bool is_retained(const struct az_node *removal) {
+  return json_is_true(json_object_get(removal->record, "retain")) ||
+         (removal->other_half && removal->other_half->resource->retain);
+}
+
 static bool choose_manner(struct az_node *node, struct az_error *err) {
   const struct az_run *run = node->run;
   const struct az_node *parent =
       az_index_find(run->by_id, &run->declared, node->id, az_id_container_size(node->id, strlen(node->id)));
   node->step = AZ_DELETE;
   node->forget = true;
-  if (json_is_true(json_object_get(node->record, "retain")) && !node->early) {
+  bool still_read = az_json_folded(run->read_ids, node->id, strlen(node->id));
+  if ((is_retained(node) || still_read) && !(node->other_half && node->early)) {
     AZ_AUTO_TEXT *key = az_text_lower(node->id);
-    if (key) json_object_del(run->owned, key);
-    return key ? az_text_set(&node->note, err, "stays in Azure (retainOnDelete)") : az_fail_memory(err);
+    if (!key) return az_fail_memory(err);
+    json_object_del(run->owned, key);
+    return az_text_set(&node->note, err, still_read ? "it is now read with .get" : "it has retainOnDelete");
   }
-  if (parent && az_member_listed(parent->type, parent->body, node->id))
-    return az_text_set(&node->note, err, "stays in Azure: it is now declared inline, in %s",
-                       az_node_name(parent));
+  if (parent && az_member_listed(parent, parent->body, node->id))
+    return az_text_set(&node->note, err, "it is now declared inline, in %s", az_node_name(parent));
   const json_t *rule = json_object_get(node->type->rules, "builtIn");
   if (rule || json_is_true(json_object_get(node->record, "builtIn")))
     return az_text_set(&node->note, err, "comes and goes with its parent; it is %s",
@@ -97,19 +103,23 @@ static bool pair_by_name(struct az_node *node, struct az_error *err) {
     node->step = AZ_REPLACE;
     node->other_half = old;
     old->other_half = node;
-    old->early = node->resource->delete_first;
+    if (!choose_manner(old, err)) return false;
+    old->early = node->resource->delete_first && !old->forget;
     return az_text_set(&node->reason, err, "its id changes");
   }
   return true;
+}
+
+static bool comes_back(const struct az_node *removal) {
+  return removal->other_half && az_text_same(removal->other_half->id, removal->id);
 }
 
 static bool is_protected(const struct az_node *removal) {
   const struct az_node *successor = removal->other_half;
   bool recorded = json_is_true(json_object_get(removal->record, "protect"));
   /* To lift the protection and move the resource in one edit would be indistinguishable from a slip. */
-  return successor && az_text_same(successor->id, removal->id)
-             ? successor->resource->protect
-             : recorded || (successor && successor->resource->protect);
+  return comes_back(removal) ? successor->resource->protect
+                             : recorded || (successor && successor->resource->protect);
 }
 
 static bool check_removal(struct az_node *node, struct az_error *err) {
@@ -119,8 +129,8 @@ static bool check_removal(struct az_node *node, struct az_error *err) {
                    "is protected, so %s%s cannot be %s; set protect = false and run up first",
                    container ? container->id : node->id, container ? ", which holds it," : "",
                    node->other_half ? "replaced" : "deleted");
-  bool retained = json_is_true(json_object_get(node->record, "retain"));
-  if (retained && node->other_half && az_text_same(node->other_half->id, node->id))
+  bool retained = is_retained(node);
+  if (retained && comes_back(node))
     return az_fail(err, AZ_CONFLICT,
                    "has retainOnDelete, so it cannot be deleted to be created again under the same id");
   /* A group lists what it holds, so that refusal can wait until the rest is gone. */
@@ -131,13 +141,28 @@ static bool check_removal(struct az_node *node, struct az_error *err) {
 }
 
 /* A record that stays must not be deleted through its container. */
-static bool check_survivor(const struct az_run *run, const char *id, bool protect, struct az_error *err) {
-  const struct az_node *container = az_deleted_container(run, id);
-  if (!container || (container->other_half && az_text_same(container->other_half->id, container->id)))
-    return true;
+static bool check_survivor(const struct az_node *node, const char *id, struct az_error *err) {
+  const struct az_node *container = az_deleted_container(node->run, id);
+  bool protect = node->resource->protect, made_anew = node->step == AZ_CREATE || node->step == AZ_REPLACE;
+  if (!container || (made_anew && comes_back(container))) return true;
   return az_fail(err, protect ? AZ_PROTECTED : AZ_CONFLICT,
                  "%s is still declared%s, but would be deleted along with %s (%s)", id,
                  protect ? " and protected" : "", az_node_name(container), container->id);
+}
+
+/* With targets, a resource that uses a deleted one may be left as it is. */
+static bool check_untargeted(const struct az_run *run, const json_t *record, struct az_error *err) {
+  const char *id = az_json_text(record, "id");
+  const struct az_node *declared = az_index_find(run->by_id, &run->declared, id, strlen(id));
+  if (removal_of(run, id) || (declared && !declared->held)) return true;
+  AZ_EACH_ITEM (json_object_get(record, "dependencies"), dependency) {
+    const struct az_node *used = removal_of(run, json_string_value(dependency));
+    if (used && !used->forget && !comes_back(used))
+      return az_fail(err, AZ_CONFLICT,
+                     "%s would be deleted while '%s' still uses it; add that to the targets", used->id,
+                     az_json_text(record, "name"));
+  }
+  return true;
 }
 
 static void check_all(struct az_run *run) {
@@ -146,9 +171,10 @@ static void check_all(struct az_run *run) {
     if (!check_removal(node, &err)) az_run_fail(run, node->other_half ? node->other_half : node, &err, NULL);
   AZ_EACH_NODE (run->declared, node) {
     const char *id = node->id ? node->id : az_json_text(node->record, "id");
-    if (id && !node->resource->external && !check_survivor(run, id, node->resource->protect, &err))
-      az_run_fail(run, node, &err, NULL);
+    if (id && !check_survivor(node, id, &err)) az_run_fail(run, node, &err, NULL);
   }
+  AZ_EACH_MEMBER (run->intent.targets ? run->state->records : NULL, key, record)
+    if (!check_untargeted(run, record, &err)) az_run_fail(run, NULL, &err, NULL);
 }
 
 /* Each removal waits for whatever used its resource: for that to be deleted, or to be written without it. */

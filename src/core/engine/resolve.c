@@ -11,7 +11,8 @@ json_t *az_node_protect(struct az_node *node, const json_t *answer) {
   struct az_run *run = node->run;
   json_auto_t *by_type = az_answer_mark_secrets(node->type, answer);
   json_auto_t *marked =
-      node->resource ? az_secrets_at(by_type, node->resource->secret_outputs) : json_incref(by_type);
+      az_secrets_at(by_type, node->resource ? node->resource->secret_outputs
+                                            : json_object_get(node->record, "secretOutputs"));
   if (!marked || !az_redactor_learn(run->redactor, marked)) return NULL;
   /* What merely sits where a secret was may be a mask such as "****", so it is hidden but not learnt. */
   const json_t *models[] = {node->body, json_object_get(node->record, "declared"),
@@ -100,6 +101,28 @@ static json_t *live_value(struct az_node *node, const json_t *path, struct az_er
   return answer ? az_value_at(answer, path) : NULL;
 }
 
+static json_t *skeleton(const json_t *path, size_t depth) {
+  const json_t *key = json_array_get(path, depth);
+  if (!key) return json_string("");
+  return json_is_string(key) ? json_pack("{s:o}", json_string_value(key), skeleton(path, depth + 1))
+                             : json_pack("[o]", skeleton(path, depth + 1));
+}
+
+/* An unknown is secret if its value will be. A template cannot read a secret back, so it gets the declared
+ * one. */
+static json_t *future_value(const struct az_node *node, const json_t *path) {
+  json_auto_t *declared = az_value_at(node->body ? node->body : node->resource->declaration.body, path);
+  json_auto_t *sample = skeleton(path, 0),
+              *by_type = sample ? az_answer_mark_secrets(node->type, sample) : NULL;
+  json_auto_t *marked = az_secrets_at(by_type, node->resource->secret_outputs),
+              *unknown = az_unknown_new(false);
+  if (!declared || !marked) return NULL;
+  bool settled = !az_value_holds(declared, AZ_UNKNOWN) && !az_value_holds(declared, AZ_OUTPUT);
+  if (node->run->offline && az_mark_of(declared) == AZ_SECRET && settled) return json_incref(declared);
+  return az_value_holds(declared, AZ_SECRET) || az_value_holds(marked, AZ_SECRET) ? az_value_secret(unknown)
+                                                                                  : json_incref(unknown);
+}
+
 static json_t *refer(void *context, json_int_t handle, const json_t *path, struct az_error *err) {
   struct az_node *node = reach(context, handle, err);
   if (!node) return NULL;
@@ -111,7 +134,7 @@ static json_t *refer(void *context, json_int_t handle, const json_t *path, struc
   if (!node->id) return az_unknown_new(node->id_presumed && node->step == AZ_SAME);
   if (az_text_same(key, "id")) return json_string(node->id);
   if (az_text_same(key, "name")) return json_string(az_id_name(node->id));
-  if (is_yet_to_be_made(node) || may_change(node, path, &failed)) return az_unknown_new(false);
+  if (is_yet_to_be_made(node) || may_change(node, path, &failed)) return future_value(node, path);
   json_auto_t *value = failed ? NULL : live_value(node, path, err);
   return is_location ? short_location(value) : json_incref(value);
 }
@@ -144,7 +167,10 @@ static json_t *invoke(void *context, json_int_t handle, const char *action, cons
   struct az_node *node = reach(run, handle, err);
   if (!node) return NULL;
   bool certain = !node->id || is_yet_to_be_made(node) || !az_unknowns_presumed(body);
-  bool may_call = run->phase == AZ_APPLYING || (run->intent.read && az_action_only_reads(action));
+  /* An action that changes something is called only when its resource, or what uses it, is written. */
+  bool may_call = az_action_only_reads(action)
+                      ? run->phase == AZ_APPLYING || run->intent.read
+                      : run->phase == AZ_APPLYING && (node->written || run->current->step != AZ_SAME);
   if (certain || !may_call || az_value_holds(body, AZ_UNKNOWN)) {
     json_auto_t *unknown = az_unknown_new(!certain);
     return az_action_is_secret(action) ? az_value_secret(unknown) : json_incref(unknown);

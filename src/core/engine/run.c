@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAP_COUNT = 10 };
+enum { MAP_COUNT = 11 };
 
 static void list_maps(struct az_run *run, json_t **out[MAP_COUNT]) {
-  json_t **maps[MAP_COUNT] = {&run->by_handle,      &run->by_id, &run->removals_by_id, &run->records_by_name,
-                              &run->claimed,        &run->owned, &run->edges,          &run->digests,
-                              &run->queries_by_key, &run->warned};
+  json_t **maps[MAP_COUNT] = {&run->by_handle,      &run->by_id,  &run->removals_by_id, &run->records_by_name,
+                              &run->claimed,        &run->owned,  &run->edges,          &run->digests,
+                              &run->queries_by_key, &run->warned, &run->read_ids};
   memcpy(out, maps, sizeof maps);
 }
 
@@ -86,6 +86,7 @@ bool az_run_add_client(struct az_run *run, struct az_client *client, struct az_e
 /* A field that Azure left out of its answer is no reason to fail a run whose writes have all succeeded. */
 static bool add_output(struct az_run *run, const char *name, const json_t *source, json_t *outputs,
                        struct az_error *err) {
+  run->output_node.step = json_object_get(run->state->outputs, name) ? AZ_SAME : AZ_CREATE;
   json_auto_t *value = az_evaluate(&run->evaluator, source, err);
   if (!value)
     return strcmp(err->code, AZ_NO_VALUE) == 0 &&
@@ -165,7 +166,9 @@ bool az_run_check_consent(struct az_run *run) {
 
 bool az_run_has_work(const struct az_run *run) {
   AZ_EACH_NODE (run->declared, node)
-    if (az_node_is_step(node) && (node->step != AZ_SAME || node->importing)) return true;
+    if (az_node_is_step(node) &&
+        (node->step != AZ_SAME || node->importing || (node->recheck && !run->intent.read)))
+      return true;
   return run->removals.count > 0;
 }
 
@@ -185,17 +188,26 @@ static bool store_outputs(struct az_run *run, struct az_error *err) {
   return true;
 }
 
+/* A value that has become secret stands in the snapshot as it is. Two saves take it out of the backup too. */
+static bool hide_former_plain_text(struct az_run *run, struct az_error *err) {
+  if (!az_records_reseal(run, err)) return false;
+  if (run->state->unsaved.size == 0) return true;
+  bool saved = az_state_save(run->state, err);
+  az_state_touch(run->state);
+  return saved;
+}
+
 bool az_run_apply(struct az_run *run) {
   struct az_error err;
   if (run->intent.goal != AZ_REFRESH) {
+    if (!hide_former_plain_text(run, &err)) return az_run_fail(run, NULL, &err, NULL);
     run->phase = AZ_APPLYING;
     AZ_EACH_NODE (run->declared, node) node->stage = az_write_start;
     AZ_EACH_NODE (run->removals, node) node->stage = az_delete_start;
     bool done = az_schedule(run, &run->declared, &run->removals) && evaluate_outputs(run);
     if (done && !store_outputs(run, &err)) az_run_fail(run, NULL, &err, NULL);
   }
-  if (az_redactor_knows_any(run->redactor) && !az_records_reseal(run, &err))
-    az_run_fail(run, NULL, &err, NULL);
+  if (!az_records_reseal(run, &err)) az_run_fail(run, NULL, &err, NULL);
   /* The journal is small, and may still fit on a disk that has no room for a snapshot. */
   if (!az_state_save(run->state, &err)) {
     bool told = az_text_same(az_json_text(json_array_get(run->failures, 0), "message"), err.message);

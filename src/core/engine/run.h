@@ -69,6 +69,8 @@ bool az_run_plan(struct az_run *run, const struct az_intent *intent, const json_
 bool az_run_check_consent(struct az_run *run);
 bool az_run_apply(struct az_run *run);
 
+bool az_run_warn(struct az_run *run, struct az_error *err, const char *format, ...) AZ_PRINTF(3);
+
 /* Whether applying the plan would send a write, or take over or let go of a resource. */
 bool az_run_has_work(const struct az_run *run);
 /* A new {stack, steps, summary, warnings, outputs}, redacted; see azure.Plan. */

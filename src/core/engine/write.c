@@ -53,7 +53,7 @@ static bool stage_survey(struct az_node *node, struct az_error *err) {
   if (!az_node_absorb(node, err)) return fail_as_noted(node);
   bool untouched = node->exists == existed && az_json_equal(before, node->live);
   bool ok = true;
-  if (untouched && node->refused) {
+  if (untouched && (node->refused || (!existed && node->answered))) {
     ok = az_node_take_back(node, err);
   } else if (node->exists) {
     json_auto_t *record = az_record_with(current_record(node), "status", json_string("failed"));
@@ -65,6 +65,9 @@ static bool stage_survey(struct az_node *node, struct az_error *err) {
 static bool handle_failure(struct az_node *node, struct az_error *err) {
   *err = *az_op_error(node->op);
   node->refused = err->kind == AZ_HTTP && err->status < 500 && !az_op_accepted(node->op);
+  /* After a gateway's error, the provider may yet be working on the request. */
+  node->answered =
+      err->kind == AZ_HTTP && !az_op_accepted(node->op) && err->status != 502 && err->status != 504;
   if (node->refused && err->status == 412 && ++node->attempts < MOST_ATTEMPTS && !node->run->stopping) {
     /* The refusal may answer a repeat of a PUT that did arrive, so the intent stays. */
     node->committed = false;
@@ -167,7 +170,9 @@ static bool stage_read(struct az_node *node, struct az_error *err) {
 /* Records a new name, option or spelling, for which Azure needs no write. */
 static bool keep(struct az_node *node, struct az_error *err) {
   const json_t *source = node->record ? json_object_get(node->record, "declared") : node->live;
-  json_auto_t *applied = az_merge_ignored(node->body, source, node->resource->ignored);
+  json_auto_t *applied = az_value_holds(node->body, AZ_UNKNOWN)
+                             ? az_json_share(source)
+                             : az_merge_ignored(node->body, source, node->resource->ignored);
   if (node->importing) az_node_tell(node, "start", NULL);
   return record_ready(node, applied, err);
 }
@@ -202,12 +207,18 @@ static bool settle(struct az_node *node, struct az_error *err) {
       !az_value_holds(node->body, AZ_UNKNOWN))
     return true;
   json_auto_t *planned = json_incref(node->body);
+  enum az_step step = node->step;
   if (!az_node_prepare(node, err)) return false;
-  if (az_value_holds(node->body, AZ_UNKNOWN))
-    return az_fail(err, AZ_CONFLICT,
-                   "depends on a resource that this run does not write; add that to the targets");
-  if (!node->placed_late && az_json_equal(planned, node->body)) return true;
-  return compare_again(node, err) && az_node_review(node, err);
+  if ((node->placed_late || !az_json_equal(planned, node->body)) &&
+      !(compare_again(node, err) && az_node_review(node, err)))
+    return false;
+  /* Being written after all, it needs the answers of the actions that were passed over. */
+  if (step == AZ_SAME && node->step != AZ_SAME && !az_node_prepare(node, err)) return false;
+  if (!az_value_holds(node->body, AZ_UNKNOWN) ||
+      (node->step == AZ_SAME && node->record && az_unknowns_presumed(node->body)))
+    return true;
+  return az_fail(err, AZ_CONFLICT,
+                 "depends on a resource that this run does not write; add that to the targets");
 }
 
 static bool stage_external(struct az_node *node, struct az_error *err) {

@@ -44,6 +44,11 @@ static void start_with(struct az_site *site, const char *role) {
 }
 
 static void start_with_subscription(struct az_site *site) {
+  const char *parent = json_string_value(az_site_member(site, "parent"));
+  if (!az_site_member(site, "subscription") && az_id_valid(parent) && az_id_subscription_size(parent)) {
+    az_buf_append(&site->id, parent, az_id_subscription_size(parent));
+    return;
+  }
   const char *name = az_site_member(site, "subscription")
                          ? container_name(site, "subscription", "Microsoft.Resources/subscriptions")
                          : site->subscription;

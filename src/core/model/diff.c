@@ -41,12 +41,17 @@ static bool is_sequence(const struct differ *d, const struct spot *spot) {
   return free_form || az_text_among(spot->key, sequences) || is_marked_ordered(d, spot);
 }
 
+static bool differ_in_case(const json_t *a, const json_t *b) {
+  return az_text_same(json_string_value(a), json_string_value(b));
+}
+
 static const char *why_replaced(const struct differ *d, const struct spot *spot,
                                 const struct az_sides *sides) {
   if (az_value_holds(sides->declared, AZ_UNKNOWN)) return NULL;
   if (az_trail_relation(spot->trail, d->options->replace_on) != AZ_APART)
     return "is listed in replaceOnChanges";
   if (az_is_absent(sides->declared)) return NULL; /* we stop owning the value; Azure keeps it */
+  if (differ_in_case(sides->applied, sides->declared)) return NULL;
   bool moved = is_top(spot, "location") && !(az_is_absent(sides->applied) && az_is_absent(sides->live));
   return moved || reaches(spot, d->create_only) ? "cannot be changed after creation" : NULL;
 }
@@ -289,6 +294,11 @@ static void compare(struct differ *d, struct spot spot, struct az_sides sides) {
   for (size_t i = 0; i < sizeof values / sizeof *values; i++)
     if (json_is_null(*values[i])) *values[i] = NULL;
   if (az_mark_of(az_value_open(sides.declared)) == AZ_WITHHELD || reaches(&spot, d->options->ignored)) return;
+  if (spot.schema && spot.schema->kind == AZ_SCHEMA_ENUM) {
+    if (differ_in_case(sides.live, sides.declared)) return;
+    if (differ_in_case(sides.applied, sides.declared)) sides.applied = sides.declared;
+    if (differ_in_case(sides.baseline, sides.live)) sides.baseline = sides.live;
+  }
   if (az_json_equal(sides.applied, sides.declared) && az_json_equal(sides.baseline, sides.live)) return;
   if (!sides.declared) {
     compare_removed(d, &spot, &sides);

@@ -110,6 +110,8 @@ static json_t *take_ignored(const struct az_trail *trail, const json_t *own, con
                             const json_t *patterns) {
   enum az_relation relation = az_trail_relation(trail, patterns);
   if (relation == AZ_APART || az_is_absent(source)) return az_json_share(own);
+  /* What Azure shows of a secret may be a mask, so only its digest can stand in for the declaration's. */
+  if (az_mark_of(own) == AZ_SECRET && az_mark_of(source) != AZ_DIGEST) return az_json_share(own);
   if (relation != AZ_ABOVE) return az_json_share(source);
   if (az_is_object(source) && (az_is_object(own) || json_is_null(own)))
     return take_members(trail, own, source, patterns);

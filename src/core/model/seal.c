@@ -85,6 +85,7 @@ static json_t *mirror_item(const json_t *item, const json_t *model_items) {
   json_t *result = az_json_share(item);
   const char *name = az_json_text(item, "name");
   AZ_EACH_ITEM (model_items, model) {
+    if (az_mark_of(result) == AZ_SECRET) break;
     const char *model_name = az_json_text(model, "name");
     if (name && model_name && !az_text_same(name, model_name)) continue;
     json_auto_t *previous = result;
@@ -122,6 +123,45 @@ static json_t *mark_child(const json_t *child, const char *key, void *context) {
 
 json_t *az_secrets_at(const json_t *value, const json_t *patterns) {
   return az_value_map(value, mark_child, &(struct marking){.patterns = patterns});
+}
+
+struct spreading {
+  const char *path; /* NULL at its end */
+  bool secret;
+};
+
+static json_t *spread(const json_t *value, const char *path);
+
+static json_t *spread_child(const json_t *child, const char *key, void *context) {
+  const struct spreading *spreading = context;
+  const char *step = spreading->path;
+  size_t size = step ? strcspn(step, ".") : 0;
+  json_auto_t *own = spreading->secret ? az_value_secret(child) : az_json_share(child);
+  bool on_path =
+      step && (*step == '*' || (key && strlen(key) == size && az_text_same_start(key, step, size)));
+  return own && on_path ? spread(own, step[size] ? step + size + 1 : NULL) : json_incref(own);
+}
+
+static json_t *spread(const json_t *value, const char *path) {
+  const json_t *content = az_value_open(value);
+  if (!az_is_object(content) && !json_is_array(content)) return az_json_share(value);
+  return az_value_map(content, spread_child, &(struct spreading){path, content != value});
+}
+
+json_t *az_secrets_spread(const json_t *value, const char *path) { return spread(value, path); }
+
+static json_t *mark_unless_in(const json_t *child, const char *key, void *model) {
+  if (key) return az_secrets_unless_in(child, az_json_member(model, key));
+  const json_t *twin = NULL;
+  AZ_EACH_ITEM (model, item)
+    if (json_equal(item, child) || az_text_same(az_json_text(item, "name"), az_json_text(child, "name")))
+      twin = item;
+  return az_secrets_unless_in(child, twin);
+}
+
+json_t *az_secrets_unless_in(const json_t *value, const json_t *model) {
+  if (json_equal(value, model)) return az_json_share(value);
+  return json_is_string(value) ? az_value_secret(value) : az_value_map(value, mark_unless_in, (void *)model);
 }
 
 /* An id is no secret, whatever words it holds: the state is keyed by ids. */

@@ -26,6 +26,11 @@ bool az_seal_collect(const json_t *value, json_t *set);
 json_t *az_secrets_mirror(const json_t *value, const json_t *model);
 /* `value` marked secret at these patterns (model/path.h). */
 json_t *az_secrets_at(const json_t *value, const json_t *patterns);
+/* `value` with the secrecy of a container on or at `path` (dotted; "*" for every child) passed on to its
+ * children, so that each is sealed on its own. */
+json_t *az_secrets_spread(const json_t *value, const char *path);
+/* `value` marked secret wherever it holds text that `model` does not hold in the same place. */
+json_t *az_secrets_unless_in(const json_t *value, const json_t *model);
 /* `value` marked secret wherever it echoes a secret that the redactor knows. */
 json_t *az_secrets_echoed(const json_t *value, const struct az_redactor *redactor);
 

@@ -2,6 +2,7 @@
  * place hop by hop, and meets on the way whatever was given there in wire shape. */
 #include "core/model/shape.h"
 #include "core/model/rewrite.h"
+#include "core/support/limits.h"
 #include "core/support/value.h"
 
 enum { MAX_MISSES = 1000 };
@@ -118,6 +119,10 @@ static json_t *hand_down(const struct level *level, const json_t *object) {
     if (!json_object_get(by_hop, hop) && json_object_set_new(by_hop, hop, json_object())) return NULL;
     if (json_object_set(json_object_get(by_hop, hop), key, value)) return NULL;
   }
+  /* In a circle of schemas that repeat a property's name, a key would never arrive. */
+  size_t depth = 0;
+  for (const struct az_spot *spot = level->spot; by_hop && spot; spot = spot->up)
+    if (++depth == AZ_MAX_DEPTH) return az_json_share(object);
   AZ_EACH_MEMBER (by_hop, hop, flat) {
     if (!own(&copy, object) || !merge(level, copy, hop, flat)) return NULL;
   }

@@ -47,6 +47,8 @@ static bool is_record(const json_t *record) {
     const json_t *text = json_object_get(record, texts[i]);
     if (!json_is_string(text) || strlen(json_string_value(text)) != json_string_length(text)) return false;
   }
+  AZ_EACH_ITEM (json_object_get(record, "secretOutputs"), pattern)
+    if (!all_of_type(pattern, JSON_STRING)) return false;
   AZ_EACH_MEMBER (json_object_get(record, "deleteQuery"), key, value)
     if (!json_is_string(value)) return false;
   return az_id_valid(az_json_text(record, "id")) && az_text_among(az_json_text(record, "status"), statuses) &&

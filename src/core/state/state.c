@@ -132,7 +132,10 @@ static bool start_journal(struct az_state *state, struct az_error *err) {
 
 static bool write_snapshot(struct az_state *state, struct az_error *err) {
   AZ_AUTO_BUF text = {0};
-  if (!keep_previous(state->store, err) || !az_snapshot_write(state, state->serial + 1, &text, err) ||
+  if (!az_snapshot_write(state, state->serial + 1, &text, err)) return false;
+  if (text.size > AZ_MAX_STATE_BYTES)
+    return az_fail(err, AZ_LIMIT, "the state is past the limit of 1 GiB; split the stack");
+  if (!keep_previous(state->store, err) ||
       !state->store->methods->replace(state->store, AZ_SNAPSHOT, text.data, text.size, err))
     return false;
   state->serial++;

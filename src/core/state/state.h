@@ -38,6 +38,9 @@ bool az_state_put(struct az_state *state, const json_t *record, struct az_error 
 bool az_state_remove(struct az_state *state, const char *id, struct az_error *err);
 void az_state_set_outputs(struct az_state *state, const json_t *outputs);
 
+/* Makes the next save write a snapshot, whether or not anything changes. */
+static inline void az_state_touch(struct az_state *state) { state->changed = true; }
+
 /* One write to the journal for all that has changed. */
 bool az_state_sync(struct az_state *state, struct az_error *err);
 /* Writes a new snapshot if anything has changed, and keeps the one before it. */

@@ -1,5 +1,6 @@
 /* The resources and outputs of a template. */
 #include "core/template/export.h"
+#include "core/model/answer.h"
 #include "core/model/id.h"
 #include "core/support/limits.h"
 #include "core/support/text.h"
@@ -116,14 +117,45 @@ static bool add_to_unit(struct az_unit *unit, json_t *resource, struct az_error 
   return json_array_append(unit->resources, resource) == 0 || az_fail_memory(err);
 }
 
+static bool warn_of_options(const struct az_node *node, struct az_error *err) {
+  const struct az_resource *resource = node->resource;
+  const char *option = resource->protect  ? "protect"
+                       : resource->retain ? "retainOnDelete"
+                       : resource->import ? "import"
+                                          : NULL;
+  return !option || az_run_warn(node->run, err, "%s: %s: the option %s has no effect in a template",
+                                resource->where, resource->name, option);
+}
+
+static bool needs_later_ones(const struct az_exporter *exporter) {
+  AZ_EACH_NODE (exporter->run->declared, node) {
+    AZ_EACH_NODE (node->needs, need)
+      if (need->position > node->position && need->position < exporter->own_count) return true;
+  }
+  return false;
+}
+
+/* Azure's engine would write siblings such as subnets together, which Azure refuses. Each waits for the one
+ * before it in its template. */
+static bool take_turn(struct az_exporter *exporter, struct az_node *node, struct az_error *err) {
+  AZ_AUTO_BUF key = {0};
+  if (!az_turn_key(node->type, node->id, node->body, &key)) return az_fail_memory(err);
+  if (!exporter->turns || key.size == 0) return true;
+  if (!az_buf_printf(&key, " %p", (void *)exporter->unit_of[node->position])) return az_fail_memory(err);
+  return az_node_need(node, az_index_find(exporter->turns, &exporter->run->declared, key.data, key.size),
+                      err) &&
+         az_index_add(exporter->turns, key.data, node->position, err);
+}
+
 /* Azure's limit on the whole is told at the resource that passes it. */
 static bool add_resource(struct az_exporter *exporter, struct az_node *node, size_t *total_size,
                          struct az_error *err) {
   struct az_site site = {exporter, exporter->unit_of[node->position], az_node_name(node), "secret", false};
   json_auto_t *resource = translate_body(&site, node, err);
   AZ_AUTO_BUF text = {0};
-  if (!resource || !add_identity(&site, node, resource, err) ||
-      !add_dependencies(&site, node, resource, err) || !az_json_encode(resource, 0, &text, err))
+  if (!resource || !warn_of_options(node, err) || !take_turn(exporter, node, err) ||
+      !add_identity(&site, node, resource, err) || !add_dependencies(&site, node, resource, err) ||
+      !az_json_encode(resource, 0, &text, err))
     return false;
   if (text.size > LARGEST_RESOURCE)
     return az_fail(err, AZ_LIMIT, "is past Azure's limit of 1 MB for a resource in a template");
@@ -201,10 +233,11 @@ static json_t *assemble(struct az_exporter *exporter, struct az_error *err) {
   }
   json_auto_t *template = az_unit_template(exporter->root, exporter->scope);
   AZ_AUTO_BUF text = {0};
-  json_t *result = template && az_json_encode(template, 2, &text, err)
-                       ? json_pack("{s:s, s:O, s:o}", "template", text.data, "parameters",
-                                   exporter->parameter_values, "uses", outer_ids(exporter))
-                       : NULL;
+  json_t *result =
+      template && az_json_encode(template, 2, &text, err)
+          ? json_pack("{s:s, s:O, s:O, s:o}", "template", text.data, "warnings", exporter->run->warnings,
+                      "parameters", exporter->parameter_values, "uses", outer_ids(exporter))
+          : NULL;
   if (!result) az_fail_memory(err);
   return result;
 }
@@ -221,6 +254,8 @@ static bool add_resources(struct az_exporter *exporter) {
     return az_run_fail(run, node, &err, NULL);
   }
   if (!az_units_deal(exporter, &err)) return az_run_fail(run, NULL, &err, NULL);
+  if (needs_later_ones(exporter))
+    exporter->turns = NULL; /* taking turns in declared order could close a cycle */
   for (size_t i = 0; i < exporter->own_count; i++) {
     struct az_node *node = run->current = run->declared.items[i];
     if (exporter->unit_of[i] && !add_resource(exporter, node, &total_size, &err))
@@ -230,13 +265,16 @@ static bool add_resources(struct az_exporter *exporter) {
 }
 
 json_t *az_export(struct az_run *run, const json_t *outputs, enum az_scope scope) {
-  json_auto_t *parameter_values = json_object();
-  struct az_exporter exporter = {
-      .run = run, .scope = scope, .own_count = run->declared.count, .parameter_values = parameter_values};
+  json_auto_t *parameter_values = json_object(), *turns = json_object();
+  struct az_exporter exporter = {.run = run,
+                                 .scope = scope,
+                                 .own_count = run->declared.count,
+                                 .parameter_values = parameter_values,
+                                 .turns = turns};
   struct az_error err;
   json_t *result = NULL;
   run->offline = true;
-  if (parameter_values && az_graph_build(run) && add_resources(&exporter)) {
+  if (parameter_values && turns && az_graph_build(run) && add_resources(&exporter)) {
     if (!add_outputs(&exporter, outputs, &err))
       az_run_fail(run, &run->output_node, &err, NULL);
     else if (!(result = assemble(&exporter, &err)))

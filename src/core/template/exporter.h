@@ -27,6 +27,7 @@ struct az_exporter {
   struct az_unit **unit_of; /* by node position; NULL for what is not deployed */
   size_t own_count;         /* later nodes belong to an enclosing stack */
   json_t *parameter_values;
+  json_t *turns; /* for each key of az_turn_key, the last node that has it; NULL if none are taken */
 };
 
 /* Where a value is being written. */

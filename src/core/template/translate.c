@@ -199,8 +199,11 @@ static bool express_of_resource(const struct az_site *site, const json_t *value,
   const struct az_exporter *exporter = site->exporter;
   const struct az_node *node = az_node_of_handle(exporter->run, output->subject, err);
   if (!node) return false;
-  if (node->position >= exporter->own_count)
-    return add_parameter(site, value, site->secret || output->kind == AZ_INVOKE, out, err);
+  if (node->position >= exporter->own_count) {
+    json_auto_t *evaluated = az_evaluate(&exporter->run->evaluator, value, err);
+    return evaluated &&
+           add_parameter(site, value, site->secret || az_value_holds(evaluated, AZ_SECRET), out, err);
+  }
   struct az_unit *unit = exporter->unit_of[node->position];
   if (site->unit == exporter->root && unit && unit != exporter->root)
     return relay(site, unit, value, out, err);

@@ -17,7 +17,10 @@ return {
 
   run = function(args)
     local opened <close> = session.open(args, { program = true, azure = true, stdout = true })
-    local template, secure = opened.stack:template()
+    local template, secure, warnings = opened.stack:template()
+    for _, warning in ipairs(warnings or {}) do
+      console.note("warning: " .. text.line(warning))
+    end
     console.write(text.escapeUnicode(console.check(template, secure)) .. "\n")
     if next(secure) and not args.json then
       console.note(
