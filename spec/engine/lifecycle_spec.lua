@@ -217,14 +217,11 @@ describe("a delete", function()
     end))
     assert.matches("unmanageAction.Resources=delete", step(world:destroy(), "platform").note)
     local query = world:request("DELETE", "platform").query
-    assert.same(
-      { "delete", "detach", "detach" },
-      {
-        query["unmanageAction.Resources"],
-        query["unmanageAction.ResourceGroups"],
-        query["unmanageAction.ManagementGroups"],
-      }
-    )
+    assert.same({ "delete", "detach", "detach" }, {
+      query["unmanageAction.Resources"],
+      query["unmanageAction.ResourceGroups"],
+      query["unmanageAction.ManagementGroups"],
+    })
   end)
 
   it("counts what is already gone as deleted, waits out 'in use', and keeps what Azure refuses", function()

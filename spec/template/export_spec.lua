@@ -10,16 +10,13 @@ local function export(program)
 end
 
 local function stackOf(template, args)
-  return fixture.with(
-    {
-      deploymentStackName = "platform",
-      location = "eastus",
-      template = template,
-      denySettings = { mode = "none" },
-      actionOnUnmanage = { resources = "delete", resourceGroups = "delete" },
-    },
-    args
-  )
+  return fixture.with({
+    deploymentStackName = "platform",
+    location = "eastus",
+    template = template,
+    denySettings = { mode = "none" },
+    actionOnUnmanage = { resources = "delete", resourceGroups = "delete" },
+  }, args)
 end
 
 -- Has the emulator's template engine deploy the program, and gives the template's outputs.
@@ -36,16 +33,13 @@ describe("stack:template", function()
     local text, secure = export(function()
       fixture.group()
       local key = azure.invoke(fixture.storage "files", "listKeys").keys[1].value
-      fixture.nsg(
-        "web",
-        {
-          tags = {
-            key = "key=" .. key,
-            principal = fixture.identity("app").principalId,
-            password = azure.secret "canary",
-          },
-        }
-      )
+      fixture.nsg("web", {
+        tags = {
+          key = "key=" .. key,
+          principal = fixture.identity("app").principalId,
+          password = azure.secret "canary",
+        },
+      })
     end)
     local group, deployment = table.unpack(azure.json.decode(assert(text)).resources)
     assert.same({ "rg", "rg", { "rg" } }, { group.name, deployment.resourceGroup, deployment.dependsOn })
@@ -62,15 +56,12 @@ describe("stack:template", function()
   it("keeps out the literal part of a secret that is joined to an Output", function()
     local text = assert(export(function()
       fixture.group()
-      fixture.nsg(
-        "web",
-        {
-          tags = {
-            a = azure.secret("canary" .. fixture.identity("app").principalId),
-            b = "https://x.example/?sig=canary",
-          },
-        }
-      )
+      fixture.nsg("web", {
+        tags = {
+          a = azure.secret("canary" .. fixture.identity("app").principalId),
+          b = "https://x.example/?sig=canary",
+        },
+      })
     end))
     assert.is_nil(text:find "canary")
   end)
@@ -143,16 +134,11 @@ describe("a program that Azure's engine runs", function()
     deployThroughStack(world, function()
       fixture.group()
       fixture.nsg("web", { tags = tags })
-      fixture.nsg(
-        "joined",
-        {
-          tags = {
-            a = "['"
-              .. fixture.storage("files", { allowSharedKeyAccess = true }).allowSharedKeyAccess
-              .. "']",
-          },
-        }
-      )
+      fixture.nsg("joined", {
+        tags = {
+          a = "['" .. fixture.storage("files", { allowSharedKeyAccess = true }).allowSharedKeyAccess .. "']",
+        },
+      })
     end)
     assert.same(tags, world.emulator:get(world:id(NSG)).tags)
     assert.equal(

@@ -24,14 +24,11 @@ describe("an Output", function()
         rest = { net.name, net.type, net.location },
       }
     end)
-    assert.same(
-      {
-        flat = "10.0.0.0/16",
-        wire = "10.0.0.0/16",
-        rest = { "net", "Microsoft.Network/virtualNetworks", "eastus" },
-      },
-      outputs
-    )
+    assert.same({
+      flat = "10.0.0.0/16",
+      wire = "10.0.0.0/16",
+      rest = { "net", "Microsoft.Network/virtualNetworks", "eastus" },
+    }, outputs)
   end)
 
   it("combines through .., apply, azure.all and azure.format", function()

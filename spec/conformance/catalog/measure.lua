@@ -5,7 +5,8 @@ local classes = require "azure.classes"
 local names = require "azure.catalog.names"
 local page = require "azure.catalog.schema.page"
 
-local result = { classes = 0, examples = 0, passed = 0, faults = {}, snippets = 0, badSnippets = azure.array {} }
+local result =
+  { classes = 0, examples = 0, passed = 0, faults = {}, snippets = 0, badSnippets = azure.array {} }
 
 for _, class in ipairs(names.all()) do
   result.classes = result.classes + (catalog:versions(class.type)[1] and 1 or 0)
