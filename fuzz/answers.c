@@ -4,6 +4,7 @@
 #include "core/arm/client.h"
 #include "core/arm/failure.h"
 #include "core/arm/transport.h"
+#include "core/support/digest.h"
 #include "core/support/text.h"
 #include "fuzz.h"
 #include <stdlib.h>
@@ -102,7 +103,9 @@ static struct az_op *start(struct az_client *client, const json_t *asked) {
   AZ_AUTO_BUF saved = {0};
   if (!json_object_get(asked, "resume")) return az_op_start(client, &request, &err);
   az_json_encode(json_object_get(asked, "resume"), 0, &saved, &err);
-  return az_op_resume(client, az_buf_text(&saved), request.timeout, &err);
+  AZ_AUTO_BUF token = {0};
+  az_base64_encode(az_buf_text(&saved), saved.size, &token);
+  return az_op_resume(client, az_buf_text(&token), request.timeout, &err);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -10,11 +10,12 @@ fuzzers: lua/azure/data
 	@$(MAKE) --no-print-directory $(FUZZERS:%=$(FUZZ_BUILD)/fuzz-%) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS="$(FUZZ_CFLAGS)"
 
 # $(call run_fuzzers,CORPUS,FLAGS). An input that fails is kept as $(FUZZ_BUILD)/<fuzzer>-crash-*.
+# Leaks are looked for at the end: caches and Lua's garbage would set off a slow search after most inputs.
 # clang's ASan cannot start under the widest address randomisation, which setarch turns off.
 run_fuzzers = for name in $(FUZZERS); do \
                 mkdir -p $(1)/$$name; log=$(FUZZ_BUILD)/$$name.log; \
                 tools/isolated $(CHECKOUT_ENV) $$(setarch -R true 2>/dev/null && echo setarch -R) \
-                  $(FUZZ_BUILD)/fuzz-$$name $(2) -max_len=8192 -timeout=25 -dict=fuzz/words.dict \
+                  $(FUZZ_BUILD)/fuzz-$$name $(2) -max_len=8192 -timeout=25 -detect_leaks=0 -dict=fuzz/words.dict \
                   -artifact_prefix=$(FUZZ_BUILD)/$$name- $(1)/$$name fuzz/seeds/$$name > $$log 2>&1 || \
                   { tail -n 60 $$log; exit 1; }; \
                 echo "$$name: $$(grep DONE $$log)"; \

@@ -23,7 +23,7 @@ bool az_action_only_reads(const char *action) {
   static const char *const verbs[] = {"list",       "get",   "check",          "validate",
                                       "whatIf",     "query", "exportTemplate", "retrieve",
                                       "sharedKeys", NULL};
-  for (size_t i = 0; verbs[i]; i++)
+  for (size_t i = 0; action && verbs[i]; i++)
     if (az_text_starts(az_id_name(action), verbs[i])) return true;
   return false;
 }
