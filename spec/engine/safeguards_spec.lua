@@ -97,6 +97,20 @@ describe("a resource is not lost", function()
     assert.same({ rg = "ready" }, world:recorded())
   end)
 
+  it("when the stack's client cannot see the subscription that another client wrote to", function()
+    local world <close> = fixture.start()
+    assert(world:up(function()
+      fixture.group(
+        {},
+        { client = world.emulator:client { subscriptionId = "99999999-0000-0000-0000-000000000000" } }
+      )
+    end))
+    world.emulator:inject { path = "/9999", status = 404, code = "SubscriptionNotFound", times = math.huge }
+    local alone = azure.stack { state = world.state, client = world.client }
+    assert.same({ 404, 404 }, { select(2, alone:refresh()).status, select(2, alone:destroy()).status })
+    assert.same({ rg = "ready" }, world:recorded())
+  end)
+
   it("when it has a namesake under another parent", function()
     local world <close> = fixture.start()
     local legacy = world:id "Microsoft.Network/virtualNetworks/two/subnets/legacy"

@@ -32,7 +32,7 @@ static bool forget(struct az_node *node, struct az_error *err) {
 static bool stage_deleted(struct az_node *node, struct az_error *err) {
   const struct az_error *failure = az_op_error(node->op);
   bool refused = failure && failure->kind == AZ_HTTP && failure->status < 500 && !az_op_accepted(node->op);
-  if (!failure || (refused && failure->status == 404)) return forget(node, err);
+  if (!failure || (refused && az_node_is_gone(node, failure))) return forget(node, err);
   if (refused && !az_node_take_back(node, err)) return false;
   /* Some children, such as a vault's secrets, have no DELETE. */
   node->left_to_container = refused && failure->status == 405 && az_deleted_container(node->run, node->id);

@@ -165,6 +165,8 @@ void az_evaluator_start(struct az_run *run);
 bool az_action_is_secret(const char *action);
 /* Azure's answer for this node, with its secrets marked and learnt. */
 json_t *az_node_protect(struct az_node *node, const json_t *answer);
+/* Whether the error of a request to the resource proves that it does not exist. */
+bool az_node_is_gone(const struct az_node *node, const struct az_error *failure);
 /* Takes `exists` and `live` from the node's finished GET. */
 bool az_node_absorb(struct az_node *node, struct az_error *err);
 bool az_node_fail_missing(const struct az_node *node, struct az_error *err);

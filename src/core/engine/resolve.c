@@ -25,13 +25,20 @@ json_t *az_node_protect(struct az_node *node, const json_t *answer) {
   return az_share_common(protected, node->body ? node->body : json_object_get(node->record, "baseline"));
 }
 
+/* A client that stands in for the resource's own may simply not see its subscription. */
+bool az_node_is_gone(const struct az_node *node, const struct az_error *failure) {
+  bool stand_in = json_object_get(node->record, "client") && node->client == node->run->settings.client;
+  return failure->kind == AZ_HTTP && failure->status == 404 &&
+         !(stand_in && az_text_same(failure->code, "SubscriptionNotFound"));
+}
+
 bool az_node_absorb(struct az_node *node, struct az_error *err) {
   const struct az_error *failure = az_op_error(node->op);
   const json_t *answer = az_op_result(node->op);
   /* Azure will not say whether a management group exists to someone with no rights in it yet. */
   bool hidden = !node->record && az_text_same(node->type->name, "Microsoft.Management/managementGroups");
-  if (failure &&
-      !(failure->kind == AZ_HTTP && (failure->status == 404 || (hidden && failure->status == 403)))) {
+  if (failure && !az_node_is_gone(node, failure) &&
+      !(hidden && failure->kind == AZ_HTTP && failure->status == 403)) {
     *err = *failure;
     return false;
   }

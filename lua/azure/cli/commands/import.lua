@@ -7,7 +7,7 @@ local function save(path, program)
   local file, problem = io.open(path, "wb")
   local saved = file and file:write(program) and file:close()
   if not saved then
-    console.fail { kind = "io", message = tostring(problem or "cannot write " .. path) }
+    console.fail { kind = "io", message = tostring(problem or ("cannot write " .. path)) }
   end
 end
 
