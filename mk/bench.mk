@@ -10,7 +10,7 @@ BENCH = tools/isolated $(CHECKOUT_ENV) AZLUA="$(CURDIR)/$(BUILD)/azlua" $(if $(O
 .PHONY: bench bench-scale bench-path
 bench bench-scale bench-path:
 	@$(SETUP) test bench
-	@$(SUBMAKE) all
+	+@$(SUBMAKE) all
 	@$(BENCH) $(BENCH_SCRIPT)
 bench: BENCH_SCRIPT = bench/peers.lua
 bench-scale: BENCH_SCRIPT = bench/scale.lua

@@ -37,4 +37,4 @@ rock:
 
 rock-check:
 	@$(SETUP) test rock
-	@$(SUBMAKE) specs SPECS=spec/rock/check.lua
+	+@$(SUBMAKE) specs SPECS=spec/rock/check.lua

@@ -2,5 +2,5 @@
 .PHONY: live
 live:
 	@$(SETUP) build
-	@$(SUBMAKE) all
+	+@$(SUBMAKE) all
 	@$(CHECKOUT_ENV) $(LUA) tools/live.lua

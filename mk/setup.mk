@@ -5,7 +5,7 @@ SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shel
 .PHONY: demo test conformance ci-targets
 demo:
 	@$(SETUP) build
-	@$(SUBMAKE) all
+	+@$(SUBMAKE) all
 	@rm -rf $(BUILD)/demo
 	$(BUILD)/azlua up examples/headline.lua --local --yes --state $(BUILD)/demo
 	@echo
@@ -14,12 +14,12 @@ demo:
 
 test:
 	@$(SETUP) test
-	@$(SUBMAKE) specs
+	+@$(SUBMAKE) specs
 
 conformance:
 	@test -d ../shared || { echo "conformance: its recordings and servers are in ../shared, which is absent" >&2; exit 1; }
 	@$(SETUP) test rock conformance
-	@$(SUBMAKE) conformance-specs
+	+@$(SUBMAKE) conformance-specs
 
 # What .ci/run runs, in order. Any file in mk/ may add to CI_TARGETS.
 ci-targets:

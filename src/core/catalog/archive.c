@@ -92,7 +92,7 @@ bool az_archive_open(struct az_archive *archive, const char *path, struct az_poo
   struct stat status;
   if (archive->descriptor < 0 || fstat(archive->descriptor, &status) != 0) return unreadable(archive, err);
 
-  size_t packed_size, size;
+  size_t packed_size = 0, size = 0;
   if (!read_head(archive, &packed_size, err)) return false;
   const char *text = unpack(archive, HEAD_SIZE, packed_size, &size, err);
   archive->directory = text ? parse_object(archive, text, size, err) : NULL;
