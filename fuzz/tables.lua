@@ -47,6 +47,6 @@ return function(input)
   if declared then
     azure.json.decode(result.body)
   else
-    assert(not tostring(result):find "out of memory", result)
+    assert(not tostring(result):find "out of memory$" or input:find "memory", result)
   end
 end

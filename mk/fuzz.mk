@@ -15,7 +15,8 @@ fuzzers: lua/azure/data
 run_fuzzers = for name in $(FUZZERS); do \
                 mkdir -p $(1)/$$name; log=$(FUZZ_BUILD)/$$name.log; \
                 tools/isolated $(CHECKOUT_ENV) $$(setarch -R true 2>/dev/null && echo setarch -R) \
-                  $(FUZZ_BUILD)/fuzz-$$name $(2) -max_len=8192 -timeout=25 -detect_leaks=0 -dict=fuzz/words.dict \
+                  $(FUZZ_BUILD)/fuzz-$$name $(2) -max_len=8192 -timeout=25 -detect_leaks=0 \
+                  -rss_limit_mb=4096 -dict=fuzz/words.dict \
                   -artifact_prefix=$(FUZZ_BUILD)/$$name- $(1)/$$name fuzz/seeds/$$name > $$log 2>&1 || \
                   { tail -n 60 $$log; exit 1; }; \
                 echo "$$name: $$(grep DONE $$log)"; \

@@ -169,7 +169,9 @@ end
 -- Loading the library and its catalog in a new Lua state, where what has failed must work when tried again.
 function scenarios.loading()
   local same = comparer()
+  -- Lua itself never recovers if the first large string buffer cannot be set up, so that comes first.
   local source = [[
+    string.rep("x", 10000)
     local function declare()
       local azure = require "azure"
       local args = { resourceGroupName = "rg", location = "eastus" }
