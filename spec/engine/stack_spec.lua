@@ -354,3 +354,17 @@ describe("rules for a whole stack", function()
     assert.same({}, far.emulator:resources())
   end)
 end)
+
+describe("a plan's steps", function()
+  it("carry their bodies unless told not to, and policies see them regardless", function()
+    local seen
+    local world <close> = fixture.start { policies = {
+      function(planned)
+        seen = planned.body
+      end,
+    } }
+    assert.equal("eastus", step(assert(world:preview(pair)), "web").body.location)
+    assert.is_nil(step(assert(world:preview(pair, { bodies = false })), "web").body)
+    assert.equal("eastus", seen.location)
+  end)
+end)

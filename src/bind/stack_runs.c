@@ -91,6 +91,7 @@ static struct az_intent read_intent(lua_State *L, const char *method, enum az_go
                             .read = bind_flag_option(L, OPTIONS, "refresh", true),
                             .allow_replace = bind_flag_option(L, OPTIONS, "allowReplace", false),
                             .force = bind_flag_option(L, OPTIONS, "force", false),
+                            .bodies = bind_flag_option(L, OPTIONS, "bodies", true),
                             .targets = bind_texts_option(L, OPTIONS, "target")};
 }
 
@@ -152,7 +153,8 @@ static int carry_out(lua_State *L, const char *operation, struct az_intent inten
 }
 
 int bind_stack_preview(lua_State *L) {
-  static const char *const names[] = {"refresh", "target", "force", "allowReplace", "interrupt", NULL};
+  static const char *const names[] = {"refresh", "target",    "force", "allowReplace",
+                                      "bodies",  "interrupt", NULL};
   struct az_intent intent = read_intent(L, "stack:preview", AZ_DEPLOY, names);
   struct bind_opening opening = {.client = intent.read ? BIND_CLIENT_NEEDED : BIND_CLIENT_WELCOME};
   struct bind_session *session = bind_session_new(L, STACK, OPTIONS, opening);
@@ -160,18 +162,18 @@ int bind_stack_preview(lua_State *L) {
 }
 
 int bind_stack_up(lua_State *L) {
-  static const char *const names[] = {"confirm", "allowReplace", "refresh", "target",
-                                      "force",   "interrupt",    NULL};
+  static const char *const names[] = {"confirm", "allowReplace", "refresh",   "target",
+                                      "force",   "bodies",       "interrupt", NULL};
   return carry_out(L, "up", read_intent(L, "stack:up", AZ_DEPLOY, names));
 }
 
 int bind_stack_refresh(lua_State *L) {
-  static const char *const names[] = {"interrupt", NULL};
+  static const char *const names[] = {"bodies", "interrupt", NULL};
   return carry_out(L, "refresh", read_intent(L, "stack:refresh", AZ_REFRESH, names));
 }
 
 int bind_stack_destroy(lua_State *L) {
-  static const char *const names[] = {"confirm", "force", "target", "interrupt", NULL};
+  static const char *const names[] = {"confirm", "force", "target", "bodies", "interrupt", NULL};
   return carry_out(L, "destroy", read_intent(L, "stack:destroy", AZ_DESTROY, names));
 }
 

@@ -78,14 +78,15 @@ local function run(argv)
   end
 end
 
----Run the command and exit. The state is closed on the way out, so that finalizers run.
+---Run the command and exit. Commands close what they open, so the Lua state is left to the system to free.
 ---@param argv string[]
 function cli.main(argv)
+  collectgarbage("incremental", 400) -- a run keeps nearly all that it makes, so collecting often is waste
   local ok, result = pcall(run, argv)
   if not ok then
     require("azure.cli.failure").report(result, argv)
   end
-  os.exit(ok and (result or 0) or 1, true)
+  os.exit(ok and (result or 0) or 1)
 end
 
 return cli

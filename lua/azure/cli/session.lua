@@ -12,6 +12,7 @@ local FLAGS = { name = "--stack:", project = "--project:", state = "--state:", l
 ---@class azure.cli.Session
 ---@field stack azure.Stack
 ---@field progress azure.cli.Progress
+---@field package showsBodies boolean
 ---@field package connection? azure.cli.Connection
 local Session = {}
 Session.__index = Session
@@ -30,6 +31,9 @@ function Session:run(method, options)
   assert(terminal.catchSignals())
   options.interrupt = function()
     return self.progress:tick()
+  end
+  if method ~= "outputs" then
+    options.bodies = self.showsBodies
   end
   local result, err = self.stack[method](self.stack, options)
   self.progress:clear()
@@ -97,7 +101,10 @@ end
 ---@param needs { program?: boolean, azure?: boolean, stdout?: boolean } # `stdout`: it is for data alone
 ---@return azure.cli.Session
 function session.open(args, needs)
-  local self = setmetatable({ progress = newProgress(args.json) }, Session)
+  local self = setmetatable(
+    { progress = newProgress(args.json), showsBodies = args.json or args.verbose or false },
+    Session
+  )
   if needs.stdout or args.json then
     program.divertOutput()
   end

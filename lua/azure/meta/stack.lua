@@ -62,6 +62,7 @@
 ---@field message? string
 
 ---@class azure.RunOptions
+---@field bodies? boolean # false leaves `body` out of the steps, which is faster for a large stack
 ---@field interrupt? fun(): boolean? # asked at least ten times a second; true stops new work and saves
 
 ---@class azure.PreviewOptions: azure.RunOptions

@@ -91,6 +91,11 @@ bool az_node_locate(struct az_node *node, struct az_error *err) {
   return az_value_set(&node->location, location, err);
 }
 
+/* While placing, the body serves only to find dependencies and secrets, and nobody is shown it. */
+static bool is_provisional(const struct az_node *node) {
+  return node->run->phase == AZ_PLACING && !node->run->offline;
+}
+
 /* "$self/probes/web" is a part of the resource itself, whose id an Output could not give without a cycle. */
 static json_t *expand_self(const json_t *value, const char *key, void *context) {
   const struct az_node *node = context;
@@ -104,7 +109,7 @@ static json_t *expand_self(const json_t *value, const char *key, void *context) 
 bool az_node_fill_in(struct az_node *node, json_t **body, struct az_error *err) {
   const struct az_declaration *declaration = &node->resource->declaration;
   const json_t *tags = node->run->settings.tags;
-  if (!az_value_set(body, expand_self(*body, NULL, node), err)) return false;
+  if (!is_provisional(node) && !az_value_set(body, expand_self(*body, NULL, node), err)) return false;
   if (declaration->needs_location && !json_is_null(node->location)) {
     if (!az_value_set(body, az_json_copy(*body), err)) return false;
     if (!az_json_put(*body, "location", json_incref(node->location))) return az_fail_memory(err);
@@ -143,5 +148,6 @@ bool az_node_prepare(struct az_node *node, struct az_error *err) {
       (has_news && !validate_again(node, &body, err)))
     return false;
   if (!az_redactor_learn(run->redactor, body)) return az_fail_memory(err);
-  return az_value_set(&node->body, az_secrets_echoed(body, run->redactor), err);
+  return az_value_set(&node->body,
+                      is_provisional(node) ? json_incref(body) : az_secrets_echoed(body, run->redactor), err);
 }

@@ -181,14 +181,14 @@ static const char *outcome_of(const struct az_node *node) {
                                                                                 : node->progress];
 }
 
-static json_t *describe(const struct az_node *node, bool with_outcome) {
+static json_t *describe(const struct az_node *node, bool with_body, bool with_outcome) {
   const struct az_run *run = node->run;
   const char *old_name = az_json_text(node->record, "name");
   json_auto_t *step = json_object();
   bool ok = put_identity(step, node) && put_text(step, "apiVersion", node->type->api_version) &&
             put(step, "changes", describe_changes(node)) &&
             put(step, "dependencies", describe_dependencies(node)) &&
-            put_value(run, step, "body", node->body) &&
+            put_value(run, step, "body", with_body ? node->body : NULL) &&
             put_text(step, "where", node->resource ? node->resource->where : NULL) &&
             put_redacted(run, step, "reason", node->reason) && put_text(step, "note", node->note) &&
             put_removal(step, node) &&
@@ -203,7 +203,7 @@ static json_t *describe(const struct az_node *node, bool with_outcome) {
 bool az_node_review(struct az_node *node, struct az_error *err) {
   const struct az_hooks *hooks = &node->run->settings.hooks;
   if (!hooks->review || !az_node_is_step(node)) return true;
-  json_auto_t *step = describe(node, false);
+  json_auto_t *step = describe(node, true, false);
   return step ? hooks->review(hooks->context, step, err) : az_fail_memory(err);
 }
 
@@ -211,7 +211,7 @@ static bool add_step(const struct az_node *node, json_t *steps, json_int_t count
   bool applied = node->run->phase == AZ_APPLYING;
   if (!az_node_is_step(node)) return true;
   counts[node->step] += !applied || node->progress == AZ_DONE;
-  return json_array_append_new(steps, describe(node, applied)) == 0;
+  return json_array_append_new(steps, describe(node, node->run->intent.bodies, applied)) == 0;
 }
 
 json_t *az_run_report(const struct az_run *run) {

@@ -43,6 +43,7 @@ struct az_intent {
   enum az_goal goal;
   bool read; /* false trusts the state */
   bool allow_replace, force;
+  bool bodies;           /* the report has the body of each step; policies see it regardless */
   const json_t *targets; /* logical names and ids, or NULL for all */
 };
 

@@ -90,6 +90,7 @@ void az_suggestion_offer(struct az_suggestion *suggestion, const char *candidate
 
 size_t az_utf8_span(const char *text, size_t size) {
   size_t done = 0;
+  while (done < size && (unsigned char)text[done] < 0x80) done++;
   while (done < size) {
     unsigned long character = (unsigned char)text[done];
     int rest = size - done > 4 ? 4 : (int)(size - done);
