@@ -31,11 +31,13 @@ bool az_buf_append(struct az_buf *buf, const void *bytes, size_t size) {
 bool az_buf_puts(struct az_buf *buf, const char *text) { return az_buf_append(buf, text, strlen(text)); }
 
 bool az_buf_printf(struct az_buf *buf, const char *format, ...) {
+  char small[256]; /* most texts fit, and are then formatted only once */
   va_list arguments;
   va_start(arguments, format);
-  int size = vsnprintf(NULL, 0, format, arguments);
+  int size = vsnprintf(small, sizeof small, format, arguments);
   va_end(arguments);
   if (size < 0) buf->failed = true;
+  if ((size_t)size < sizeof small) return az_buf_append(buf, small, (size_t)size);
   if (!reserve(buf, (size_t)size)) return false;
   va_start(arguments, format);
   buf->size += (size_t)vsnprintf(buf->data + buf->size, (size_t)size + 1, format, arguments);

@@ -6,14 +6,22 @@
 #include "core/support/buffer.h"
 #include <jansson.h>
 
+/* Most values that a walk meets are scalars, which these turn away without a call into the library. */
+static inline size_t az_json_item_count(const json_t *value) {
+  return json_is_array(value) ? json_array_size(value) : 0;
+}
+static inline void *az_json_first_member(const json_t *value) {
+  return json_is_object(value) ? json_object_iter((json_t *)value) : NULL;
+}
+
 /* Loops that declare their own variables, accept const, and do nothing for NULL or another type. */
 #define AZ_EACH_ITEM(array, item)                                                                            \
-  for (size_t item##_index = 0, item##_on = 1; item##_on && item##_index < json_array_size(array);           \
+  for (size_t item##_index = 0, item##_on = 1; item##_on && item##_index < az_json_item_count(array);        \
        item##_index++)                                                                                       \
     for (json_t *item = (item##_on = 0, json_array_get(array, item##_index)); ((void)item, !item##_on);      \
          item##_on = 1)
 #define AZ_EACH_MEMBER(object, key, value)                                                                   \
-  for (void *key##_at = json_object_iter((json_t *)(object)), *key##_on = key##_at; key##_on && key##_at;    \
+  for (void *key##_at = az_json_first_member(object), *key##_on = key##_at; key##_on && key##_at;            \
        key##_at = json_object_iter_next((json_t *)(object), key##_at))                                       \
     for (const char *key = (key##_on = NULL, json_object_iter_key(key##_at)); key; key = NULL)               \
       for (json_t *value = json_object_iter_value(key##_at); !key##_on && ((void)value, 1);                  \

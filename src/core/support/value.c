@@ -39,7 +39,7 @@ bool az_value_holds(const json_t *value, enum az_mark mark) {
 }
 
 json_t *az_value_map(const json_t *value, az_value_change *change, void *context) {
-  if (az_mark_of(value)) return az_json_share(value);
+  if ((!json_is_object(value) && !json_is_array(value)) || az_mark_of(value)) return az_json_share(value);
   json_auto_t *copy = NULL;
   AZ_EACH_ITEM (value, item) {
     json_auto_t *changed = change(item, NULL, context);
