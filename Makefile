@@ -7,7 +7,7 @@ LUA_CFLAGS = $(if $(LUA_INCDIR),-I$(LUA_INCDIR),$(shell pkg-config --cflags lua5
 
 # LuaRocks replaces CFLAGS, so the flags that we depend on are kept apart.
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wno-format-nonliteral
-OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -fPIC -fno-plt -fvisibility=hidden -pthread -Isrc $(WARNINGS) $(LUA_CFLAGS)
+OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -fPIC -fvisibility=hidden -pthread -Isrc $(WARNINGS) $(LUA_CFLAGS)
 # lua_close unloads modules while a resolver thread of libcurl may still be running.
 OWN_LDFLAGS = -pthread -Wl,-z,nodelete -Wl,--as-needed
 

@@ -358,11 +358,10 @@ end)
 describe("a plan's steps", function()
   it("carry their bodies unless told not to, and policies see them regardless", function()
     local seen
-    local world <close> = fixture.start { policies = {
-      function(planned)
-        seen = planned.body
-      end,
-    } }
+    local function policy(planned)
+      seen = planned.body
+    end
+    local world <close> = fixture.start { policies = { policy } }
     assert.equal("eastus", step(assert(world:preview(pair)), "web").body.location)
     assert.is_nil(step(assert(world:preview(pair, { bodies = false })), "web").body)
     assert.equal("eastus", seen.location)
