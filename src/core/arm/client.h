@@ -79,6 +79,8 @@ struct az_request {
   void *context;
 };
 
+/* Whether a `provisioningState` or an operation's `status` says that the work has ended badly. NULL-safe. */
+bool az_progress_failed(const char *word);
 /* Whether, by ARM's naming rules, an action changes nothing. */
 bool az_action_only_reads(const char *action);
 

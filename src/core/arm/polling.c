@@ -16,6 +16,8 @@ static const char *const FAILURES[] = {"Failed", "Canceled", "Cancelled", NULL};
 /* Where a `status` may also be part of a result, only these words mean that the operation is running. */
 static const char *const PLAINLY_RUNNING[] = {"InProgress", "Accepted", NULL};
 
+bool az_progress_failed(const char *word) { return az_text_among(word, FAILURES); }
+
 static bool is_running(const char *state) {
   return state && *state && !az_text_among(state, SUCCESSES) && !az_text_among(state, FAILURES);
 }

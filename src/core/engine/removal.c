@@ -21,6 +21,10 @@ static struct az_node *removal_of(const struct az_run *run, const char *id) {
   return az_index_find(run->removals_by_id, &run->removals, id, strlen(id));
 }
 
+static struct az_node *declared_parent(const struct az_run *run, const char *id) {
+  return az_index_find(run->by_id, &run->declared, id, az_id_container_size(id, strlen(id)));
+}
+
 struct az_node *az_deleted_container(const struct az_run *run, const char *id) {
   struct az_node *container = az_index_container(run->removals_by_id, &run->removals, id);
   return container && container->forget ? az_deleted_container(run, container->id) : container;
@@ -48,8 +52,7 @@ static bool is_retained(const struct az_node *removal) {
 
 static bool choose_manner(struct az_node *node, struct az_error *err) {
   const struct az_run *run = node->run;
-  const struct az_node *parent =
-      az_index_find(run->by_id, &run->declared, node->id, az_id_container_size(node->id, strlen(node->id)));
+  const struct az_node *parent = declared_parent(run, node->id);
   node->step = AZ_DELETE;
   node->forget = true;
   bool still_read = az_json_folded(run->read_ids, node->id, strlen(node->id));
@@ -218,8 +221,7 @@ static bool follow_namesakes(struct az_node *node, struct az_error *err) {
 static bool order(struct az_run *run, struct az_error *err) {
   AZ_EACH_NODE (run->removals, node) {
     struct az_node *container = az_index_container(run->removals_by_id, &run->removals, node->id);
-    struct az_node *parent =
-        az_index_find(run->by_id, &run->declared, node->id, az_id_container_size(node->id, strlen(node->id)));
+    struct az_node *parent = declared_parent(run, node->id);
     bool ok = follow_user(node, err) &&
               (!container || (container->early && !node->early) || az_node_need(container, node, err));
     if (ok && node->other_half)

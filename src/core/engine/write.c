@@ -23,9 +23,8 @@ static bool record_ready(struct az_node *node, const json_t *applied, struct az_
 }
 
 static bool has_failed_state(const json_t *answer) {
-  static const char *const failed[] = {"Failed", "Canceled", "Cancelled", NULL};
-  return az_text_among(json_string_value(az_value_open(az_json_at(answer, "properties.provisioningState"))),
-                       failed);
+  return az_progress_failed(
+      json_string_value(az_value_open(az_json_at(answer, "properties.provisioningState"))));
 }
 
 /* Azure answers 200 to much that it then ignores. The baseline takes that in, so say it now or never. */

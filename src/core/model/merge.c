@@ -1,6 +1,7 @@
 #include "core/model/merge.h"
 #include "core/model/likeness.h"
 #include "core/model/path.h"
+#include "core/model/rewrite.h"
 #include "core/support/text.h"
 #include "core/support/value.h"
 #include <string.h>
@@ -9,7 +10,7 @@ static bool add_tags(json_t *body, const json_t *tags, const json_t *former) {
   const json_t *given = az_json_member(body, "tags"), *own = az_value_open(given);
   if (!az_is_object(tags) || !(az_is_absent(own) || az_is_object(own) || az_mark_of(own) == AZ_EMPTY))
     return true;
-  json_auto_t *merged = az_json_copy(az_is_object(own) ? own : NULL);
+  json_auto_t *merged = az_object_copy(own);
   if (!merged) return false;
   AZ_EACH_MEMBER (tags, key, value) {
     bool ours = az_json_member(own, key);
@@ -81,7 +82,7 @@ static json_t *take_ignored(const struct az_trail *trail, const json_t *own, con
 
 static json_t *take_members(const struct az_trail *trail, const json_t *own, const json_t *source,
                             const json_t *patterns) {
-  json_auto_t *merged = az_json_copy(az_is_object(own) ? own : NULL);
+  json_auto_t *merged = az_object_copy(own);
   AZ_EACH_MEMBER (source, key, theirs) {
     const json_t *ours = az_json_member(own, key);
     json_auto_t *value =
