@@ -24,15 +24,17 @@ end
 
 -- What the rows of one plan share. The column of places is there for all of them or for none.
 local function layOut(parts, style)
-  local layout, widest = { style = style, widths = render.columns {}, places = {} }, 0
+  local items, places, widest = {}, {}, 0
   for _, section in ipairs(parts) do
     for _, row in ipairs(section.rows) do
-      local item = row.item
-      render.columns({ item }, layout.widths)
-      layout.places[item] = step.place(item.id)
-      widest = math.max(widest, #(layout.places[item] or ""))
+      local place = step.place(row.item.id)
+      items[#items + 1] = row.item
+      places[row.item] = place
+      widest = math.max(widest, #(place or ""))
     end
   end
+
+  local layout = { style = style, widths = render.columns(items), places = places }
   local used = #"  + REPLACE  " + layout.widths.name + 2 + layout.widths.type + 2
   layout.hasPlaces = not style.width or used + widest <= style.width
   return layout

@@ -63,7 +63,7 @@ static json_t *attach(struct converter *c, const struct place *place, json_t *va
 
 const char *bind_text_fault(const char *text, size_t size) {
   if (az_utf8_span(text, size) < size) return "is not valid UTF-8";
-  if (size >= strlen(BIND_NOT_TEXT) && memmem(text, size, BIND_NOT_TEXT, strlen(BIND_NOT_TEXT)))
+  if (memchr(text, *BIND_NOT_TEXT, size) && memmem(text, size, BIND_NOT_TEXT, strlen(BIND_NOT_TEXT)))
     return "holds the tostring of an Output or a resource, not its value; build text with `..`, azure.format "
            "or output:apply";
   return NULL;

@@ -201,9 +201,24 @@ int bind_resource_get(lua_State *L, const struct az_class *class) {
   return complete(L, box, session);
 }
 
+/* An Output never changes, so one `group.name` serves the hundreds of resources that may ask for it. */
 static int resource_index(lua_State *L) {
-  const struct az_resource *resource = bind_check_resource(L, 1, "index");
-  bind_push_property(L, 1, resource->declaration.type, resource->handle, 2);
+  enum { RESOURCE = 1, KEY, PROPERTIES };
+  const struct az_resource *resource = bind_check_resource(L, RESOURCE, "index");
+  lua_settop(L, KEY);
+  if (lua_getiuservalue(L, RESOURCE, RESOURCE_PROPERTIES) == LUA_TNIL) {
+    lua_newtable(L);
+    lua_copy(L, -1, PROPERTIES);
+    lua_setiuservalue(L, RESOURCE, RESOURCE_PROPERTIES);
+  }
+
+  lua_pushvalue(L, KEY);
+  if (lua_rawget(L, PROPERTIES) != LUA_TNIL) return 1;
+
+  bind_push_property(L, RESOURCE, resource->declaration.type, resource->handle, KEY);
+  lua_pushvalue(L, KEY);
+  lua_pushvalue(L, -2);
+  lua_rawset(L, PROPERTIES);
   return 1;
 }
 

@@ -30,6 +30,8 @@ local COMMANDS = {
 local EXAMPLES =
   { "azlua init", "azlua up --local", "azlua preview infra.lua --stack prod", "azlua up --help" }
 
+local KIB_BEFORE_COLLECTING = 6 * 1024
+
 local cli = {}
 
 ---@return azure.cli.Command
@@ -83,7 +85,10 @@ end
 ---Run the command and exit. Commands close what they open, so the Lua state is left to the system to free.
 ---@param argv string[]
 function cli.main(argv)
-  collectgarbage("incremental", 400) -- a run keeps nearly all that it makes, so collecting often is waste
+  -- A run keeps nearly all that it makes, so collecting early or often is waste. A negative step is credit.
+  collectgarbage("incremental", 400)
+  collectgarbage("step", -KIB_BEFORE_COLLECTING)
+
   local ok, result = pcall(run, argv)
   if not ok then
     require("azure.cli.failure").report(result, argv)

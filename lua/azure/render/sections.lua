@@ -27,7 +27,7 @@ local function titleOf(item)
     or subscription
     or "no group"
   local order = item.component and "1" .. title or "2" .. (subscription or "") .. " " .. (place or "")
-  return text.line(title), order:lower()
+  return title, order:lower()
 end
 
 local function isDivided(rows)
@@ -60,7 +60,7 @@ function sections.of(plan, all)
 
     local destructive = row.action.destructive or step.doesHarm(row.item)
     local key = (destructive and "2" or "1") .. order
-    byKey[key] = byKey[key] or { title = title, destructive = destructive, rows = {} }
+    byKey[key] = byKey[key] or { title = title and text.line(title), destructive = destructive, rows = {} }
     table.insert(byKey[key].rows, row)
   end
 

@@ -179,7 +179,7 @@ bool az_record_unchanged(const struct az_write_attempt *attempt, struct az_error
   const struct az_seal *seal = az_state_seal(state, previous);
   const json_t *ignored = attempt->step->vertex->resource->ignored, *answer = facts->sighting.answer;
   const json_t *source = previous ? previous->declared : answer;
-  json_auto_t *applied = az_value_holds(facts->body, AZ_UNKNOWN)
+  json_auto_t *applied = az_body_holds(facts, AZ_UNKNOWN)
                              ? az_json_share(source)
                              : az_ignored_for_record(seal, facts->body, source, ignored);
   if (!applied) return az_fail_memory(err);
@@ -252,7 +252,7 @@ bool az_records_reseal(struct az_state *state, const struct az_redactor *redacto
 
   AZ_EACH_RECORD (state, stored) {
     const struct az_write_step *step = plan ? az_plan_write_of(plan, stored->id) : NULL;
-    bool is_known = step && !az_value_holds(step->facts.body, AZ_UNKNOWN);
+    bool is_known = step && !az_body_holds(&step->facts, AZ_UNKNOWN);
     struct resealing resealing = {redactor, is_known ? step->facts.body : NULL};
     struct az_record record = *stored;
     json_auto_t *holder = json_array();

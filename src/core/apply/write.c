@@ -203,7 +203,7 @@ static enum az_outcome stage_act_on_verb(struct az_task *task, struct az_error *
   struct az_write_step *settled = attempt->settled;
   bool stays_as_recorded =
       settled->verb == AZ_SAME && settled->record && az_unknowns_presumed(settled->facts.body);
-  if (az_value_holds(settled->facts.body, AZ_UNKNOWN) && !stays_as_recorded)
+  if (az_body_holds(&settled->facts, AZ_UNKNOWN) && !stays_as_recorded)
     return az_refuse(
         err, AZ_CONFLICT,
         "needs a resource that this run does not write, or an action that its plan did not show; add "
@@ -238,7 +238,7 @@ static enum az_outcome stage_settle(struct az_task *task, struct az_error *err) 
   struct az_write_attempt *attempt = attempt_of(task);
   const struct az_write_step *step = attempt->step;
   struct az_write_step *settled = attempt->settled;
-  bool was_known = step->id && !az_value_holds(step->facts.body, AZ_UNKNOWN);
+  bool was_known = step->id && !az_body_holds(&step->facts, AZ_UNKNOWN);
   if (was_known && !step->recheck) return az_task_go(task, stage_act_on_verb, err);
 
   struct az_attempt_scene view = az_attempt_scene(&attempt->base);

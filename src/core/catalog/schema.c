@@ -4,14 +4,13 @@
 #include <string.h>
 
 static const struct az_property *find(const struct az_property *members, size_t count, const char *name) {
-  for (size_t i = 0; i < count; i++)
-    if (members[i].name[0] == name[0] && strcmp(members[i].name, name) == 0) return &members[i];
-
-  /* Flat arguments miss here often, and the first letter rules out most names. */
-  char first = az_char_lower(name[0]);
-  for (size_t i = 0; i < count; i++)
-    if (az_char_lower(members[i].name[0]) == first && az_text_same(members[i].name, name)) return &members[i];
-  return NULL;
+  const struct az_property *in_another_case = NULL;
+  for (size_t i = 0; i < count; i++) {
+    if (az_text_differ_at_once(members[i].name, name)) continue;
+    if (strcmp(members[i].name, name) == 0) return &members[i];
+    if (!in_another_case && az_text_same(members[i].name, name)) in_another_case = &members[i];
+  }
+  return in_another_case;
 }
 
 const struct az_property *az_schema_property(const struct az_schema *schema, const char *name) {

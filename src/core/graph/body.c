@@ -117,8 +117,8 @@ enum az_outcome az_scene_locate(struct az_scene *scene, const struct az_record *
 static json_t *expand_self(const json_t *value, const char *key, void *context) {
   const struct az_vertex *vertex = context;
   const char *text = json_string_value(value);
-  if (!az_text_starts(text, "$self/") || !az_text_same(key, "id"))
-    return az_value_map(value, expand_self, context);
+  if (!text) return az_value_map(value, expand_self, context);
+  if (!az_text_same(key, "id") || !az_text_starts(text, "$self/")) return az_json_share(value);
   return vertex->id ? json_sprintf("%s%s", vertex->id, text + strlen("$self"))
                     : az_unknown_new(vertex->id_presumed);
 }
@@ -160,7 +160,7 @@ static enum az_outcome prepare_hosted(struct az_scene *scene, struct az_facts *f
 
   json_auto_t *inputs = az_hosted_inputs(evaluated, resource->secret_outputs);
   if (!inputs || !az_redactor_learn(redactor, inputs)) return az_no_memory(err);
-  return az_done_if(az_json_set(&facts->body, az_secrets_echoed(inputs, redactor), err));
+  return az_done_if(az_facts_set_body(facts, az_secrets_echoed(inputs, redactor), err));
 }
 
 enum az_outcome az_scene_prepare(struct az_scene *scene, const struct az_record *record,
@@ -172,7 +172,10 @@ enum az_outcome az_scene_prepare(struct az_scene *scene, const struct az_record 
 
   json_auto_t *body = NULL;
   AZ_TRY(az_scene_locate(scene, record, facts, err));
-  AZ_TRY(az_scene_evaluate(scene, declaration->body, &body, err));
+  if (vertex->declared_marks.bits)
+    AZ_TRY(az_scene_evaluate(scene, declaration->body, &body, err));
+  else
+    body = json_incref(declaration->body);
 
   /* Validation comes first, while the keys of a secret table still count as secret. */
   bool has_news = body != declaration->body || vertex->type != declaration->type ||
@@ -184,5 +187,5 @@ enum az_outcome az_scene_prepare(struct az_scene *scene, const struct az_record 
   if (has_news && !az_redactor_learn(redactor, body)) return az_no_memory(err);
 
   json_t *marked = scene->purpose == AZ_TO_LINK ? json_incref(body) : az_secrets_echoed(body, redactor);
-  return az_done_if(az_json_set(&facts->body, marked, err));
+  return az_done_if(az_facts_set_body(facts, marked, err));
 }

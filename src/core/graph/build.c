@@ -94,11 +94,12 @@ static bool link_ids(struct az_scene *scene, const json_t *value, struct az_erro
 
 static bool link_body(struct az_scene *scene, struct az_error *err) {
   struct az_vertex *vertex = scene->vertex;
-  const json_t *declared = vertex->resource->declaration.body;
-  if (scene->purpose == AZ_TO_LINK && !az_value_holds(declared, AZ_OUTPUT))
-    vertex->facts.body = az_json_share(declared);
-  else if (az_scene_prepare(scene, vertex->record, &vertex->facts, err) != AZ_DONE)
+  if (scene->purpose == AZ_TO_LINK && !az_marks_have(vertex->declared_marks, AZ_OUTPUT)) {
+    vertex->facts.body = json_incref(vertex->resource->declaration.body);
+    vertex->facts.marks = vertex->declared_marks;
+  } else if (az_scene_prepare(scene, vertex->record, &vertex->facts, err) != AZ_DONE) {
     return false;
+  }
   return link_ids(scene, vertex->facts.body, err);
 }
 

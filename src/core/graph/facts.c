@@ -1,5 +1,11 @@
 #include "core/graph/facts.h"
 
+bool az_facts_set_body(struct az_facts *facts, json_t *body, struct az_error *err) {
+  if (!az_json_set(&facts->body, body, err)) return false;
+  facts->marks = az_value_marks(body);
+  return true;
+}
+
 void az_sighting_clear(struct az_sighting *sighting) {
   json_decref(sighting->answer);
   json_decref(sighting->version);

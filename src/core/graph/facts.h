@@ -2,7 +2,7 @@
 #ifndef AZ_FACTS_H
 #define AZ_FACTS_H
 
-#include "core/support/json.h"
+#include "core/support/value.h"
 
 enum az_source {
   AZ_UNREAD,
@@ -22,11 +22,18 @@ struct az_sighting {
 
 struct az_facts {
   json_t *body, *location; /* evaluated as far as is known */
+  struct az_marks marks;   /* of `body` */
   struct az_sighting sighting;
   bool unmade;           /* it is yet to be made, so none of its properties is known */
   bool remade;           /* it is deleted and made again under the same id */
   const json_t *changes; /* of an update that is yet to be made, or NULL. Borrowed */
 };
+
+/* Takes the reference to `body`. NULL is out of memory. */
+bool az_facts_set_body(struct az_facts *facts, json_t *body, struct az_error *err);
+static inline bool az_body_holds(const struct az_facts *facts, enum az_mark mark) {
+  return az_marks_have(facts->marks, mark);
+}
 
 /* These two replace what `to` holds, and share the values of `from`. */
 void az_sighting_copy(struct az_sighting *to, const struct az_sighting *from);

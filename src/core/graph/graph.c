@@ -69,6 +69,7 @@ struct az_vertex *az_graph_add(struct az_graph *graph, const struct az_resource 
                                .position = graph->vertices.count - 1,
                                .type = resource->declaration.type,
                                .client = resource->client ? resource->client : graph->settings->client,
+                               .declared_marks = az_value_marks(resource->declaration.body),
                                .facts.unmade = true};
 
   json_t *position = json_integer((json_int_t)vertex->position);

@@ -14,6 +14,7 @@ struct az_vertex {
   size_t position;
   const struct az_type *type; /* at the API version that the state pins */
   struct az_client *client;
+  struct az_marks declared_marks; /* of the resource's body */
   struct az_vector needs;
   struct az_facts facts; /* as far as they are known with no request */
 

@@ -136,7 +136,7 @@ static json_t *evaluate_by_kind(struct evaluation *evaluation, const json_t *val
   json_t *result = az_value_map(value, evaluate, evaluation);
   if (result == value) return result;
   AZ_EACH_MEMBER (value, key, member)
-    if (!json_is_null(member) && json_is_null(json_object_get(result, key))) json_object_del(result, key);
+    if (az_mark_of(member) && json_is_null(json_object_get(result, key))) json_object_del(result, key);
   return result;
 }
 

@@ -240,8 +240,9 @@ enum az_outcome az_scene_place(struct az_scene *scene, struct az_error *err) {
   scene->referred = NULL;
   AZ_TRY(outcome);
 
-  vertex->id_presumed = az_unknowns_presumed(placing.placement);
-  if (az_value_holds(placing.placement, AZ_UNKNOWN)) return AZ_DONE;
+  bool is_known = !az_value_holds(placing.placement, AZ_UNKNOWN);
+  vertex->id_presumed = is_known || az_unknowns_presumed(placing.placement);
+  if (!is_known) return AZ_DONE;
   if (az_is_hosted(vertex->type->name))
     AZ_TRY(place_hosted(&placing, err));
   else

@@ -19,18 +19,21 @@ json_t *az_body_settle(const struct az_type *type, const json_t *body) {
   return az_value_holds(body, AZ_EMPTY) ? settle(type->body, NULL, body) : az_json_share(body);
 }
 
-static bool ends_with(const char *text, const char *ending) {
-  size_t size = strlen(text), ending_size = strlen(ending);
-  return size >= ending_size && az_text_same(text + size - ending_size, ending);
+static bool ends_with_any(const char *text, const char *const endings[]) {
+  size_t size = strlen(text);
+  for (; *endings; endings++) {
+    size_t ending_size = strlen(*endings);
+    if (size >= ending_size && az_text_same(text + size - ending_size, *endings)) return true;
+  }
+  return false;
 }
 
 static bool names_a_secret(const char *key) {
   static const char *const ENDINGS[] = {
       "password", "clientSecret", "connectionString",   "accessKey",  "accountKey",   "sharedKey",
-      "apiKey",   "sasToken",     "instrumentationKey", "primaryKey", "secondaryKey", "authorizationKey"};
-  for (size_t i = 0; i < sizeof ENDINGS / sizeof *ENDINGS; i++)
-    if (ends_with(key, ENDINGS[i])) return true;
-  return false;
+      "apiKey",   "sasToken",     "instrumentationKey", "primaryKey", "secondaryKey", "authorizationKey",
+      NULL};
+  return ends_with_any(key, ENDINGS);
 }
 
 /* The published types flag few of their secrets, so names that never mean anything else count too. */
@@ -57,10 +60,11 @@ static json_t *mark_secrets(const struct az_schema *schema, const char *key, con
 
 /* A template that is only linked does not tell which of its parameters are secure, so their names do. */
 static json_t *mark_parameter(const json_t *parameter, const char *name, void *context) {
-  static const char *const ENDINGS[] = {"secret", "secrets", "key", "token", "pwd", "pass", "passphrase"};
+  static const char *const ENDINGS[] = {"secret", "secrets", "key",        "token",
+                                        "pwd",    "pass",    "passphrase", NULL};
   if (!name) return az_json_share(parameter);
   bool secret = names_a_secret(name) || strcasestr(name, "password") || strcasestr(name, "credential");
-  for (size_t i = 0; i < sizeof ENDINGS / sizeof *ENDINGS; i++) secret |= ends_with(name, ENDINGS[i]);
+  secret |= ends_with_any(name, ENDINGS);
   secret |= az_text_starts(az_json_text(parameter, "type"), "secure");
   return secret ? az_rewrite_at(parameter, "value", conceal, context) : az_json_share(parameter);
 }

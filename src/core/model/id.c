@@ -14,7 +14,7 @@ static size_t pair_size(const char *pair) {
 
 /* A few child types are themselves called `providers`; a namespace always has a dot and a type after it. */
 static bool is_namespace(const char *pair) {
-  if (!az_text_starts(pair, "/providers/")) return false;
+  if (*pair != '/' || !az_text_starts(pair + 1, "providers/")) return false;
   size_t size = pair_size(pair);
   return pair[size] && memchr(pair, '.', size);
 }
@@ -25,8 +25,8 @@ size_t az_id_subscription_size(const char *id) {
 
 size_t az_id_group_size(const char *id) {
   size_t size = az_id_subscription_size(id);
-  if (!size || !az_text_starts(id + size, "/resourceGroups/") || !pair_size(id + size)) return 0;
-  return size + pair_size(id + size);
+  size_t group = size && az_text_starts(id + size, "/resourceGroups/") ? pair_size(id + size) : 0;
+  return group ? size + group : 0;
 }
 
 bool az_id_is_group(const char *id) { return *id && !id[az_id_group_size(id)]; }
@@ -42,7 +42,7 @@ bool az_id_valid(const char *text) {
 /* Where the last "/providers/<namespace>" starts, or NULL. */
 static const char *last_namespace(const char *id) {
   const char *found = NULL;
-  for (; pair_size(id); id += pair_size(id))
+  for (size_t size; (size = pair_size(id)); id += size)
     if (is_namespace(id)) found = id;
   return found;
 }

@@ -77,12 +77,16 @@ const struct az_schema *az_view_part(struct az_view view, size_t index) {
   return listed ? view.schema->choices[index - 1].schema : NULL;
 }
 
+static bool is_punctuation(char c) {
+  return c == '@' || c == '$' || c == '.' || c == '_' || c == '-' || c == ' ';
+}
+
 /* Pulumi drops the punctuation of a name: "@odata.type" is its "odataType". */
 static bool same_but_for_punctuation(const char *wire, const char *key) {
   for (; *wire; wire++) {
     if (az_char_lower(*wire) == az_char_lower(*key))
       key++;
-    else if (!strchr("@$._- ", *wire))
+    else if (!is_punctuation(*wire))
       return false;
   }
   return !*key;
@@ -155,23 +159,27 @@ static void look_in(struct search *search, const struct az_schema *object) {
   search->found[search->found_count++] = search->route;
 }
 
-/* Looks in every object that lies exactly `hops` below the view. */
-static void descend(struct search *search, struct az_view view, size_t hops) {
+/* Looks in every object that lies exactly `hops` below the view. Gives whether there is any. */
+static bool descend(struct search *search, struct az_view view, size_t hops) {
+  bool reached = false;
   const struct az_schema *part;
   for (size_t i = 0; (part = az_view_part(view, i)); i++) {
+    reached |= !hops;
     if (!hops) look_in(search, part);
     for (size_t j = 0; hops && j < part->property_count; j++) {
       const struct az_property *property = &part->properties[j];
       if (!may_enter(search, property)) continue;
       search->route.hops[search->route.hop_count++] = property->name;
-      descend(search, (struct az_view){.schema = property->schema}, hops - 1);
+      reached |= descend(search, (struct az_view){.schema = property->schema}, hops - 1);
       search->route.hop_count--;
     }
   }
+  return reached;
 }
 
 static bool find_nearest(struct search *search, struct az_view view) {
-  for (size_t hops = 1; hops <= AZ_MAX_HOPS && !search->found_count; hops++) descend(search, view, hops);
+  for (size_t hops = 1; hops <= AZ_MAX_HOPS && !search->found_count; hops++)
+    if (!descend(search, view, hops)) break;
   return search->found_count;
 }
 

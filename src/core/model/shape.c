@@ -83,17 +83,20 @@ static const char *hop_of(const struct level *level, const char *key, bool wire_
   return wire_shape ? NULL : hop_of_stray(level, key);
 }
 
-/* Adds the members of `flat` to what `object` holds under `hop`. Those that cannot go there stay. */
-static bool merge(const struct level *level, json_t *object, const char *hop, const json_t *flat) {
-  const char *key = az_json_key(object, hop) ? az_json_key(object, hop) : hop;
+/* Adds the members of `flat` to what `object` holds under `hop`. Those that cannot go there join `object`. */
+static bool merge(const struct level *level, json_t *object, const char *hop, json_t *flat) {
+  const char *key = az_json_key(object, hop);
+  if (!key) return json_object_set_nocheck(object, hop, flat) == 0;
+
   const json_t *given = json_object_get(object, key), *inner = az_value_open(given);
   const struct az_spot spot = {.up = level->spot, .key = key};
-  if (inner && !az_is_object(inner) && az_mark_of(inner) != AZ_EMPTY) {
+  if (!az_is_object(inner) && az_mark_of(inner) != AZ_EMPTY) {
     AZ_EACH_MEMBER (flat, name, value)
       az_report(level->shaping->report, AZ_ERROR, &spot, "is given as a whole, so `%s` cannot be added to it",
                 name);
-    return true;
+    return json_object_update(object, flat) == 0;
   }
+
   json_auto_t *merged = az_object_copy(inner);
   if (!merged) return false;
   AZ_EACH_MEMBER (flat, name, value) {
@@ -102,31 +105,48 @@ static bool merge(const struct level *level, json_t *object, const char *hop, co
                 "is given twice, flat and inside `%s`; keep one", key);
     else if (json_object_set(merged, name, value))
       return false;
-    json_object_del(object, name);
   }
   return !json_object_set_new(object, key, given != inner ? az_value_secret(merged) : json_incref(merged));
 }
 
+static bool add_flat(json_t **by_hop, const char *hop, const char *key, json_t *value) {
+  if (!*by_hop) *by_hop = json_object();
+  json_t *flat = json_object_get(*by_hop, hop);
+  if (!flat) {
+    flat = json_object();
+    if (json_object_set_new_nocheck(*by_hop, hop, flat) != 0) return false;
+  }
+  return json_object_set_nocheck(flat, key, value) == 0;
+}
+
+static bool is_handed_down(const json_t *by_hop, const char *key) {
+  AZ_EACH_MEMBER (by_hop, hop, flat)
+    if (json_object_get(flat, key)) return true;
+  return false;
+}
+
 /* `object` with each flat key moved one hop down. */
 static json_t *hand_down(const struct level *level, const json_t *object) {
-  json_auto_t *by_hop = NULL, *copy = NULL;
+  json_auto_t *by_hop = NULL;
   if (!level->view.schema->property_count && !level->view.variant) return az_json_share(object);
   bool wire_shape = az_json_member(object, "properties");
   AZ_EACH_MEMBER (object, key, value) {
     const char *hop = hop_of(level, key, wire_shape);
-    if (!hop) continue;
-    if (!by_hop && !(by_hop = json_object())) return NULL;
-    if (!json_object_get(by_hop, hop) && json_object_set_new(by_hop, hop, json_object())) return NULL;
-    if (json_object_set(json_object_get(by_hop, hop), key, value)) return NULL;
+    if (hop && !add_flat(&by_hop, hop, key, value)) return NULL;
   }
+  if (!by_hop) return az_json_share(object);
+
   /* In a circle of schemas that repeat a property's name, a key would never arrive. */
   size_t depth = 0;
-  for (const struct az_spot *spot = level->spot; by_hop && spot; spot = spot->up)
+  for (const struct az_spot *spot = level->spot; spot; spot = spot->up)
     if (++depth == AZ_MAX_DEPTH) return az_json_share(object);
-  AZ_EACH_MEMBER (by_hop, hop, flat) {
-    if (!own(&copy, object) || !merge(level, copy, hop, flat)) return NULL;
-  }
-  return az_json_share(copy ? copy : object);
+
+  json_auto_t *nested = json_object();
+  AZ_EACH_MEMBER (object, key, value)
+    if (!is_handed_down(by_hop, key) && json_object_set_nocheck(nested, key, value) != 0) return NULL;
+  AZ_EACH_MEMBER (by_hop, hop, flat)
+    if (!merge(level, nested, hop, flat)) return NULL;
+  return json_incref(nested);
 }
 
 bool az_is_identity_list(const struct az_schema *schema, const char *key, const json_t *value) {

@@ -147,7 +147,7 @@ static enum az_outcome decide_only_read(struct az_draft *draft, struct az_error 
 
 static bool uses_what_may_change(const struct az_draft *draft) {
   const struct az_vertex *vertex = draft->step->vertex;
-  if (!az_value_holds(vertex->resource->declaration.body, AZ_OUTPUT)) return false;
+  if (!az_marks_have(vertex->declared_marks, AZ_OUTPUT)) return false;
   AZ_EACH_VERTEX (vertex->needs, need) {
     const struct az_write_step *other = &draft->drafting->plan->writes[need->position];
     if (other->verb == AZ_UPDATE || other->recheck) return true;
@@ -176,9 +176,9 @@ static enum az_outcome decide_managed(struct az_draft *draft, struct az_error *e
 
   if (step->verb != AZ_SAME) AZ_TRY(foresee(draft, err));
 
-  step->recheck |= step->verb == AZ_SAME && az_value_holds(step->facts.body, AZ_UNKNOWN);
+  step->recheck |= step->verb == AZ_SAME && az_body_holds(&step->facts, AZ_UNKNOWN);
   step->recheck |= uses_what_may_change(draft);
-  if (step->verb == AZ_SAME || !az_value_holds(step->facts.body, AZ_WITHHELD)) return AZ_DONE;
+  if (step->verb == AZ_SAME || !az_body_holds(&step->facts, AZ_WITHHELD)) return AZ_DONE;
   return az_done_if(
       az_warn(draft->drafting->plan->workshop->graph->notes, err,
               "%s is written without the secrets that azure.withheld() stands for, which Azure may "

@@ -114,7 +114,7 @@ static bool follow_lifting(struct lock *lock, const struct work *work, struct az
 
   /* It usually needs its own scope, whose update it bars. */
   struct az_write_step *weakening = lock->write;
-  if (az_value_holds(weakening->facts.body, AZ_UNKNOWN)) return true;
+  if (az_body_holds(&weakening->facts, AZ_UNKNOWN)) return true;
   weakening->timing = AZ_FIRST;
   return az_vector_add(work->write ? &work->write->after_writes : &work->removal->after_writes, weakening,
                        err);

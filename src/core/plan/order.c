@@ -68,8 +68,8 @@ static bool order_removal(struct az_plan *plan, struct az_removal_step *step, st
   /* What stays in its parent waits for that, and so does what may turn out to be declared in its list. */
   const struct az_write_step *parent = az_plan_parent_of(plan, step->subject.id);
   bool may_stay =
-      step->disposal.manner != AZ_DELETED || (parent && az_type_lists_children(parent->vertex->type) &&
-                                              az_value_holds(parent->facts.body, AZ_UNKNOWN));
+      step->disposal.manner != AZ_DELETED ||
+      (parent && az_type_lists_children(parent->vertex->type) && az_body_holds(&parent->facts, AZ_UNKNOWN));
   if (may_stay && !follow_write(step, parent, err)) return false;
 
   if (!step->successor) return true;

@@ -103,7 +103,7 @@ static bool collect_unknowns(const struct az_trail *trail, const json_t *value, 
 }
 
 static void add_unknowns(struct az_sheet *sheet, const char *id, const json_t *body, bool contents) {
-  if (id && !contents && !az_value_holds(body, AZ_UNKNOWN)) return;
+  if (id && !contents && !body) return;
   json_auto_t *paths = json_array();
   bool ok = collect_unknowns(NULL, body, paths);
   if (!id) ok &= json_array_insert_new(paths, 0, json_string("id")) == 0;
@@ -218,7 +218,8 @@ static void add_write(struct az_sheet *sheet, const struct az_plan *plan, const 
   az_sheet_flag(sheet, "protect", is_new && resource->protect);
   az_sheet_flag(sheet, "retainOnDelete", is_new && resource->retain);
   add_reach(sheet, &step->comparison);
-  add_unknowns(sheet, step->id, step->facts.body, hides_contents(plan, old));
+  const json_t *unsettled = az_body_holds(&step->facts, AZ_UNKNOWN) ? step->facts.body : NULL;
+  add_unknowns(sheet, step->id, unsettled, hides_contents(plan, old));
   if (step->record && strcmp(step->record->name, resource->name) != 0)
     az_sheet_text(sheet, "previousName", step->record->name);
   if (az_write_upgrades(step)) az_sheet_text(sheet, "previousApiVersion", step->record->api_version);

@@ -29,7 +29,7 @@ struct capturing {
 static json_t *capture_write(struct az_graph *graph, const struct az_write_step *step) {
   const struct az_declaration *declaration = &step->vertex->resource->declaration;
   if (step->role != AZ_MANAGED || (step->verb == AZ_SAME && !step->recheck)) return json_null();
-  if (step->id && !step->recheck && !az_value_holds(step->facts.body, AZ_UNKNOWN))
+  if (step->id && !step->recheck && !az_body_holds(&step->facts, AZ_UNKNOWN))
     return json_pack("[O]", step->facts.body);
 
   return json_pack("[O, o, o]", step->facts.body, spell_out(declaration->body, NULL, graph),

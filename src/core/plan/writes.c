@@ -152,7 +152,7 @@ static bool is_as_recorded(const struct az_draft *draft) {
   const struct az_write_step *step = draft->step;
   const struct az_seal *seal = az_state_seal(draft->drafting->plan->workshop->graph->state, step->record);
   const json_t *declared = step->record->declared;
-  if (az_value_holds(step->facts.body, AZ_UNKNOWN)) return false;
+  if (az_body_holds(&step->facts, AZ_UNKNOWN)) return false;
 
   json_auto_t *kept =
       az_ignored_for_record(seal, step->facts.body, declared, step->vertex->resource->ignored);
@@ -190,7 +190,7 @@ static enum az_outcome stage_prepare(struct az_task *task, struct az_error *err)
   AZ_TRY(az_scene_await_needs(&view.scene, &draft->needs_met));
   if (!check_not_inline(draft, err)) return AZ_FAIL;
 
-  if (facts->sighting.answer && az_value_holds(facts->body, AZ_SECRET)) {
+  if (facts->sighting.answer && az_body_holds(facts, AZ_SECRET)) {
     struct az_subject subject = az_write_subject(draft->drafting->plan, step);
     json_t *concealed = step->provider->methods->conceal(step->provider, &subject, facts->sighting.answer);
     if (!az_json_set(&facts->sighting.answer, concealed, err)) return AZ_FAIL;

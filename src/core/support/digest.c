@@ -2,10 +2,10 @@
 #include <limits.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
-#include <openssl/rand.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 
 bool az_sha256(const void *bytes, size_t size, unsigned char out[AZ_SHA256_SIZE]) {
   return EVP_Digest(bytes, size, out, NULL, EVP_sha256(), NULL) == 1;
@@ -16,7 +16,15 @@ bool az_hmac_sha256(const void *key, size_t key_size, const void *bytes, size_t 
   return HMAC(EVP_sha256(), key, (int)key_size, bytes, size, out, NULL) != NULL;
 }
 
-bool az_random(void *out, size_t size) { return RAND_bytes(out, (int)size) == 1; }
+/* From the kernel: libcrypto's generator takes over a millisecond to set up, which every run would pay. */
+bool az_random(void *out, size_t size) {
+  enum { MOST_AT_ONCE = 256 };
+  for (size_t done = 0; done < size; done += MOST_AT_ONCE) {
+    size_t part = size - done < MOST_AT_ONCE ? size - done : MOST_AT_ONCE;
+    if (getentropy((char *)out + done, part) != 0) return false;
+  }
+  return true;
+}
 
 void az_hex(const unsigned char *bytes, size_t size, char *out) {
   static const char digits[] = "0123456789abcdef";

@@ -244,6 +244,8 @@ bool az_json_lists(const json_t *array, const char *text) {
 }
 
 json_t *az_json_lenient_string(const char *text, size_t size) {
+  if (size && az_utf8_span(text, size) == size) return json_stringn_nocheck(text, size);
+
   AZ_AUTO_BUF valid = {0};
   for (size_t done = 0; done < size;) {
     size_t run = az_utf8_span(text + done, size - done);

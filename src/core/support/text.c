@@ -105,8 +105,7 @@ static size_t common_prefix(const char *a, const char *b) {
 }
 
 bool az_text_same(const char *a, const char *b) {
-  if (!a || !b) return false;
-  if (is_ascii(*a) && az_char_lower(*a) != az_char_lower(*b)) return false;
+  if (!a || !b || az_text_differ_at_once(a, b)) return false;
   if (strcmp(a, b) == 0) return true;
 
   size_t size = common_prefix(a, b);
@@ -114,10 +113,15 @@ bool az_text_same(const char *a, const char *b) {
 }
 
 bool az_text_starts(const char *text, const char *prefix) {
-  return text && prefix && !prefix[common_prefix(prefix, text)];
+  if (!text || !prefix) return false;
+  if (*prefix && az_text_differ_at_once(prefix, text)) return false;
+  return strncmp(text, prefix, strlen(prefix)) == 0 || !prefix[common_prefix(prefix, text)];
 }
 
-bool az_text_same_start(const char *a, const char *b, size_t size) { return common_prefix(a, b) >= size; }
+bool az_text_same_start(const char *a, const char *b, size_t size) {
+  if (size && az_text_differ_at_once(a, b)) return false;
+  return (strncmp(a, b, size) == 0 && strnlen(a, size) == size) || common_prefix(a, b) >= size;
+}
 
 bool az_text_among(const char *text, const char *const words[]) {
   for (; *words; words++)

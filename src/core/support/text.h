@@ -22,6 +22,11 @@ static inline size_t az_text_span_to(const char *text, char end) {
   return found ? (size_t)(found - text) : strlen(text);
 }
 
+/* A quick test that rules out most names: their first bytes differ, in more than an ASCII letter's case. */
+static inline bool az_text_differ_at_once(const char *a, const char *b) {
+  return ((*a ^ *b) & ~0x20) && (unsigned char)*a < 0x80;
+}
+
 /* Comparisons that ignore case. NULL matches nothing. */
 bool az_text_same(const char *a, const char *b);
 bool az_text_starts(const char *text, const char *prefix);

@@ -39,6 +39,21 @@ bool az_value_holds(const json_t *value, enum az_mark mark) {
   return false;
 }
 
+static unsigned mark_bits(const json_t *value) {
+  enum az_mark own = az_mark_of(value);
+  if (own == AZ_SECRET) return 1U << own | mark_bits(az_mark_content(value));
+  if (own) return 1U << own;
+
+  unsigned bits = 0;
+  AZ_EACH_ITEM (value, item) bits |= mark_bits(item);
+  AZ_EACH_MEMBER (value, key, member) bits |= mark_bits(member);
+  return bits;
+}
+
+struct az_marks az_value_marks(const json_t *value) {
+  return (struct az_marks){mark_bits(value)};
+}
+
 json_t *az_value_map(const json_t *value, az_value_change *change, void *context) {
   if ((!json_is_object(value) && !json_is_array(value)) || az_mark_of(value)) return az_json_share(value);
   json_auto_t *copy = NULL;

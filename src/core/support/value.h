@@ -34,6 +34,13 @@ json_t *az_value_open(const json_t *value);
 /* Whether that mark occurs at any depth, inside secrets too. */
 bool az_value_holds(const json_t *value, enum az_mark mark);
 
+/* All the marks that a value holds, for one that is asked about often. */
+struct az_marks {
+  unsigned bits;
+};
+struct az_marks az_value_marks(const json_t *value);
+static inline bool az_marks_have(struct az_marks marks, enum az_mark mark) { return marks.bits & 1U << mark; }
+
 /* An unknown is `presumed` when nothing suggests that it has changed; we merely have not looked. */
 json_t *az_unknown_new(bool presumed);
 /* Whether every unknown in `value` is presumed. */
