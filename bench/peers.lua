@@ -9,7 +9,7 @@ local BASELINE = os.getenv "BASELINE"
 local JOB = shell.quote(lfs.currentdir() .. "/bench/job.lua")
 local ONE = shell.quote(lfs.currentdir() .. "/bench/one.lua")
 
-local PEER_ROUNDS, BASELINE_ROUNDS = 5, math.tointeger(os.getenv "ROUNDS") or 21
+local PEER_ROUNDS, TURNS, BASELINE_ROUNDS = 5, 15, math.tointeger(os.getenv "ROUNDS") or 21
 local MOST_SLOWDOWN, MOST_MIB_INSTALLED = 1.1, 8
 
 ---@alias bench.Step [string, string, string?] # a label, a command, and variables for it
@@ -44,7 +44,8 @@ end
 
 local OURS = stepsOf("ours", assert(os.getenv "AZLUA"))
 
----The harness's table as figures by label. It is printed as it comes, since Terraform takes minutes.
+---The harness's table as figures by label. That of several rounds is printed as it comes, since Terraform takes
+---minutes.
 ---@param count integer
 ---@param peers string
 ---@param steps bench.Step[]
@@ -70,7 +71,9 @@ local function runHarness(count, peers, steps, rounds)
   end
   local harness, rows = shell.start(argv), {}
   for line in harness.readLine, harness do
-    print(line)
+    if rounds > 1 then
+      print(line)
+    end
     local label, wall, cpu, mib = line:match "^| (.-) +| +([%d.]+) | +([%d.]+) | +(%d+) |.* ok |$"
     if label then
       rows[label] = { wall = tonumber(wall), cpu = tonumber(cpu), mib = tonumber(mib) }
@@ -100,13 +103,40 @@ local function compare(rows, targets)
   end
 end
 
+---All rounds of a short step fit in one slow or fast spell of the machine, so it takes turns with its peer.
+---@param count integer
+---@param peer string
+---@param label string # of the peer's row
+---@param step bench.Step
+---@return table<string, bench.Figures> # the medians; empty without the peer
+local function takeTurns(count, peer, label, step)
+  local ours, theirs, ratios = {}, {}, {}
+  for turn = 1, TURNS do
+    local rows = runHarness(count, peer, { step }, 1)
+    ours[turn], theirs[turn] = rows[step[1]], rows[label]
+    if not (ours[turn] and theirs[turn]) then
+      return {}
+    end
+    ratios[turn] = theirs[turn].wall / ours[turn].wall
+  end
+
+  local medians = { [step[1]] = timing.median(ours), [label] = timing.median(theirs) }
+  table.sort(ratios)
+  local line = "%s: %.3f s; %s: %.3f s; in single turns %.1f to %.1f times as long"
+  print(line:format(step[1], medians[step[1]].wall, label, medians[label].wall, ratios[1], ratios[TURNS]))
+  return medians
+end
+
 local function besidePeers()
-  local steps = { OURS.plan, OURS.up, OURS.preview, OURS.destroy }
-  local job = runHarness(800, os.getenv "ONLY" or "curl,sdk,bicep,terraform", steps, PEER_ROUNDS)
-  local start = runHarness(1, "pulumi,bicep", { OURS.start }, PEER_ROUNDS)
+  local steps = { OURS.up, OURS.preview, OURS.destroy }
+  local job = runHarness(800, os.getenv "ONLY" or "curl,sdk,terraform", steps, PEER_ROUNDS)
+  print()
+  local plan = takeTurns(800, "bicep", "bicep build", OURS.plan)
+  local start = takeTurns(1, "pulumi", "pulumi program (mocks)", OURS.start)
+
   timing.heading("step", "peer", "figure", "ours / peer", "target", "result")
+  compare(plan, { { "ours plan offline", "bicep build", "wall", 1 / 30 } })
   compare(job, {
-    { "ours plan offline", "bicep build", "wall", 1 / 30 },
     { "ours up", "curl --parallel (100)", "wall", 4 },
     { "ours up", "@azure/arm-resources (100)", "wall", 1 },
     { "ours up", "terraform apply (100)", "cpu", 1 / 50 },

@@ -144,7 +144,7 @@ static json_t *evaluate(const json_t *value, const char *key, void *context) {
   (void)key;
   struct evaluation *evaluation = context;
   struct az_functions *functions = evaluation->evaluator->functions;
-  if (!json_is_object(value) && !json_is_array(value)) return az_json_share(value);
+  if (!az_json_has_parts(value)) return az_json_share(value);
 
   /* A function can return an Output that leads back to itself. */
   if (functions->depth > 4 * AZ_MAX_DEPTH) {

@@ -72,7 +72,7 @@ static json_t *change_child(const json_t *child, const char *key, void *context)
 }
 
 json_t *az_rewrite_children(const struct az_schema *schema, const json_t *value, az_rewrite_child *change) {
-  if (!json_is_object(value) && !json_is_array(value)) return az_json_share(value);
+  if (!az_json_has_parts(value)) return az_json_share(value);
   return map_children(value, change_child,
                       &(struct family){az_view_of(schema, az_value_open(value)), change});
 }

@@ -265,7 +265,9 @@ static bool is_ordinary_key(const char *key) {
 static json_t *mark_echo(const json_t *value, const char *key, void *redactor) {
   (void)key;
   if (az_mark_of(value)) return az_json_share(value);
-  if (echoes(redactor, json_string_value(value))) return az_value_secret(value);
+  if (json_is_string(value))
+    return echoes(redactor, json_string_value(value)) ? az_value_secret(value) : az_json_share(value);
+
   AZ_EACH_MEMBER (value, name, member)
     if (!is_ordinary_key(name) && echoes(redactor, name)) return az_value_secret(value);
   return az_value_map(value, mark_echo, redactor);

@@ -172,8 +172,11 @@ static json_t *identities_as_keys(const json_t *list) {
 
 static json_t *shape_child(const json_t *child, const char *key, void *context) {
   struct level *level = context;
+  size_t index = level->next_index++;
+  if (!az_json_has_parts(child)) return az_json_share(child);
+
   bool hidden = key && level->shaping->secret_depth > 0 && !az_view_property(level->view, key);
-  const struct az_spot spot = {level->spot, hidden ? AZ_SECRET_TEXT : key, level->next_index++};
+  const struct az_spot spot = {level->spot, hidden ? AZ_SECRET_TEXT : key, index};
   return shape_value(level->shaping, az_view_child(level->view, key), child, &spot);
 }
 
@@ -187,7 +190,7 @@ static json_t *shape_object(struct level *level, const json_t *object) {
 
 static json_t *shape_value(struct az_shaping *shaping, const struct az_schema *schema, const json_t *value,
                            const struct az_spot *spot) {
-  if (!json_is_object(value) && !json_is_array(value)) return az_json_share(value);
+  if (!az_json_has_parts(value)) return az_json_share(value);
   if (az_mark_of(value) == AZ_SECRET) {
     shaping->secret_depth++;
     json_auto_t *inner = shape_value(shaping, schema, az_value_open(value), spot);

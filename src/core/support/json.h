@@ -7,6 +7,9 @@
 #include <jansson.h>
 
 /* Most values that a walk meets are scalars, which these turn away without a call into the library. */
+static inline bool az_json_has_parts(const json_t *value) {
+  return json_is_object(value) || json_is_array(value);
+}
 static inline size_t az_json_item_count(const json_t *value) {
   return json_is_array(value) ? json_array_size(value) : 0;
 }

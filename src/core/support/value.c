@@ -29,7 +29,7 @@ json_t *az_value_open(const json_t *value) {
 }
 
 bool az_value_holds(const json_t *value, enum az_mark mark) {
-  if (!json_is_object(value) && !json_is_array(value)) return false;
+  if (!az_json_has_parts(value)) return false;
   enum az_mark own = az_mark_of(value);
   if (own) return own == mark || (own == AZ_SECRET && az_value_holds(az_mark_content(value), mark));
   AZ_EACH_ITEM (value, item)
@@ -55,7 +55,7 @@ struct az_marks az_value_marks(const json_t *value) {
 }
 
 json_t *az_value_map(const json_t *value, az_value_change *change, void *context) {
-  if ((!json_is_object(value) && !json_is_array(value)) || az_mark_of(value)) return az_json_share(value);
+  if (!az_json_has_parts(value) || az_mark_of(value)) return az_json_share(value);
   json_auto_t *copy = NULL;
   AZ_EACH_ITEM (value, item) {
     json_auto_t *changed = change(item, NULL, context);
