@@ -71,6 +71,17 @@ local function subnet(index, network)
   return { name = "s" .. index, addressPrefix = range(index, network) }
 end
 
+---@param size integer
+---@param inline boolean
+local function vnetWithSubnets(size, inline)
+  local network = vnet(inline and list(size, subnet) or nil)
+  for index = 1, inline and 0 or size do
+    local args = { subnetName = "s" .. index, addressPrefix = range(index) }
+    args.resourceGroupName, args.virtualNetworkName = "growth", network.name
+    azure.network.Subnet("s" .. index, args)
+  end
+end
+
 local function rewrite(client, id, change)
   local body = assert(client:get(id, VERSION):wait())
   change(body)
@@ -382,11 +393,16 @@ return {
     name = "subnets moved out of their list",
     size = 200,
     declare = function(size, edited)
-      local network = vnet(not edited and list(size, subnet) or nil)
-      for index = 1, edited and size or 0 do
-        local args = { subnetName = "s" .. index, addressPrefix = range(index) }
-        args.resourceGroupName, args.virtualNetworkName = "growth", network.name
-        azure.network.Subnet("s" .. index, args)
+      vnetWithSubnets(size, not edited)
+    end,
+  },
+  { name = "subnets moved into a list", size = 200, declare = vnetWithSubnets },
+  {
+    name = "retained resources let go",
+    size = 300,
+    declare = function(size, edited)
+      for index = 1, edited and 0 or size do
+        nsg("r" .. index, nil, { retainOnDelete = true })
       end
     end,
   },

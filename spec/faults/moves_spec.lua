@@ -81,6 +81,21 @@ describe("a subnet that moves between its network's list and a declaration", fun
     assert.equal("10.0.2.0/24", world.emulator:get(world:id(SUBNET)).properties.addressPrefix)
   end)
 
+  for what, edition in pairs { ["an update"] = "2", ["no write"] = "1" } do
+    it(
+      ("goes when it is dropped after a run that targeted the network alone, with %s"):format(what),
+      function()
+        local world <close> = fixture.start()
+        assert(world:up(inline "1"))
+        assert(world:up(apart(edition), { target = "net" }))
+
+        local result = assert(world:up(one(fixture.network, "net", { tags = { edition = edition } })))
+        assert.matches("subnets", fixture.paths(fixture.step(result, "net"))[1])
+        assert.is_nil(world.emulator:get(world:id(SUBNET)))
+      end
+    )
+  end
+
   it("is still ours after a run that targeted the network alone", function()
     local world <close> = fixture.start()
     assert(world:up(inline "1"))

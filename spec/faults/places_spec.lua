@@ -145,6 +145,15 @@ describe("a 404 that is about the subscription", function()
     end)
   end
 
+  it("is no leave to create over what someone else has there", function()
+    local world <close> = fixture.start()
+    assert(scene.neighbour(world, "other", one(fixture.nsg, "web", { tags = { owner = "them" } })):up())
+    world.emulator:inject { method = "GET", status = 404, code = "SubscriptionNotFound", times = math.huge }
+
+    assert.equal("SubscriptionNotFound", scene.refusal(world:up(one(fixture.nsg, "web"))).code)
+    assert.same({}, world:writes())
+  end)
+
   it("fails a DELETE that alone gets it", function()
     local world <close> = fixture.start()
     assert(world:up(one(fixture.nsg, "web")))

@@ -72,7 +72,7 @@ local guards = {
   ),
   guard("the gate refuses a takeover", "apply/gate.c", "return is_ours || ", "return true || "),
   guard("an update makes nothing", "apply/gate.c", "return !was_there || ", "return true || "),
-  forced("what was let go is remembered", "state/guests.c", "fate == AZ_RELEASED", false),
+  forced("what was let go is remembered", "state/guests.c", "fate != AZ_RELEASED", true),
   guard(
     "an update keeps other people's members",
     "provider/arm/compare.c",

@@ -253,7 +253,7 @@ local function trace(run)
       live[id], run.removed[id] = nil, true
     end
 
-    if request.method == "PUT" and request.status ~= 404 then
+    if request.method == "PUT" then
       run.written[request.id] = true
       for id in
         pairs(request.status > 0 and mayHaveTakenEffect and with(members, { [request.id] = true }) or {})

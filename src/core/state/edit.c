@@ -79,6 +79,11 @@ static bool rename_all(struct az_state *state, const struct az_vector *chosen, c
 }
 
 static bool let_go_all(struct az_state *state, const struct az_vector *records, struct az_error *err) {
+  AZ_AUTO_MAP leaving = {0};
+  AZ_EACH (*records, const struct az_record, record)
+    if (!az_map_put(&leaving, record->id, record, err)) return false;
+  if (!az_state_announce_guests(state, &leaving, err)) return false;
+
   AZ_EACH (*records, const struct az_record, record)
     if (!az_state_drop(state, record->id, AZ_RELEASED, err)) return false;
   return true;

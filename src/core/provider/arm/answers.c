@@ -5,25 +5,26 @@
 #include "core/support/text.h"
 
 /* These come with status 404, but speak of the way to the resource and not of the resource. */
-static const char *const WRONG_WAY[] = {"SubscriptionNotFound",
-                                        "InvalidSubscriptionId",
-                                        "MissingSubscription",
-                                        "TenantNotFound",
-                                        "InvalidResourceNamespace",
-                                        "InvalidResourceType",
-                                        "InvalidApiVersionParameter",
-                                        "NoRegisteredProviderFound",
-                                        "NoHttpResourceFound",
-                                        "MissingSubscriptionRegistration",
-                                        NULL};
+static const char *const UNSEEN_PLACE[] = {"SubscriptionNotFound", "InvalidSubscriptionId",
+                                           "MissingSubscription", "TenantNotFound", NULL};
+static const char *const UNKNOWN_TYPE[] = {"InvalidResourceNamespace",
+                                           "InvalidResourceType",
+                                           "InvalidApiVersionParameter",
+                                           "NoRegisteredProviderFound",
+                                           "NoHttpResourceFound",
+                                           "MissingSubscriptionRegistration",
+                                           NULL};
 
 bool az_arm_says_gone(const struct az_error *err) {
-  return az_is_refusal(err, 404) && !az_text_among(err->code, WRONG_WAY);
+  return az_is_refusal(err, 404) && !az_text_among(err->code, UNSEEN_PLACE) &&
+         !az_text_among(err->code, UNKNOWN_TYPE);
 }
 
-/* Where nothing is recorded nothing can be lost, and the write will meet whatever is wrong. */
+/* A type may be unknown only until the write registers its provider. But a subscription that cannot be seen
+ * for a moment may hold someone else's resource, which the write would overwrite. */
 static bool says_absent(const struct az_subject *subject, const struct az_error *err) {
   if (subject->record) return az_arm_says_gone(err);
+  if (az_text_among(err->code, UNSEEN_PLACE)) return false;
 
   /* Azure will not say whether a management group exists to someone with no rights in it yet. */
   bool hides = az_text_same(subject->type->name, "Microsoft.Management/managementGroups");

@@ -9,6 +9,7 @@
 #include "core/provider/arm/moved.h"
 #include "core/provider/arm/requests.h"
 #include "core/provider/arm/sharing.h"
+#include "core/state/guests.h"
 #include "core/support/text.h"
 #include <string.h>
 
@@ -41,18 +42,24 @@ static bool may_be_awaited(const struct az_graph *graph, const char *id, bool *o
   return true;
 }
 
-/* What we have listed stays for now if it is read with .get, or may be a child whose id is not known yet. */
+/* What we have listed stays for now if it is read with .get, or may be a child whose id is not known yet. So
+ * does a child that is declared on its own, until it has a record: the run may stop short of that, or leave
+ * it out. */
 static bool spare_wanted(const struct az_graph *graph, const struct az_subject *subject,
                          struct az_comparison *out, struct az_error *err) {
-  bool may_want = graph->read_ids.values.count > 0 || az_graph_expects(graph, NULL);
-  if (!subject->record || !may_want) return true;
+  if (!subject->record || !az_type_lists_children(subject->type)) return true;
+  bool may_want = graph->read_ids.values.count > 0 || az_graph_expects(graph, NULL) ||
+                  az_graph_inside(graph, subject->id).count > 0;
+  if (!may_want) return true;
   json_auto_t *before = az_members_ever_listed(subject->type, subject->record);
   json_auto_t *now = az_members_by_id(subject->type, subject->id, subject->body);
   if (!before || !now) return az_fail_memory(err);
 
   AZ_EACH_MEMBER (before, key, member) {
-    if (json_object_get(now, key) || az_graph_stands_alone(graph, key)) continue;
-    bool wanted = az_map_get(&graph->read_ids, key) != NULL;
+    if (json_object_get(now, key)) continue;
+    if (az_state_record(graph->state, key) || az_state_has_guest(graph->state, key)) continue;
+
+    bool wanted = az_map_get(&graph->read_ids, key) || az_map_get(&graph->by_id, key);
     if (!wanted && !may_be_awaited(graph, key, &wanted, err)) return false;
     if (wanted && !az_json_append(&out->spared, json_incref(json_object_get(member, "id")), err))
       return false;

@@ -14,9 +14,9 @@ struct search {
   struct az_job *job;
   const struct az_subject *subject;
   const struct az_inquiry *inquiry;
-  const struct az_own_members *our_members;
-  json_t *found;      /* from ids in lower case to ids */
-  json_t **leftovers; /* of our resources in its group; made at first need */
+  struct az_own_members *our_members; /* opened at first need */
+  json_t *found;                      /* from ids in lower case to ids */
+  json_t **leftovers;                 /* of our resources in its group; made at first need */
 };
 
 static bool is_ours(const struct search *search, const char *id) {
@@ -99,9 +99,17 @@ static enum az_outcome ask(struct search *search, struct az_query query, const j
   return az_arm_query(search->job->provider, &search->job->task, search->subject, query, out, err);
 }
 
-static bool is_stranger(const struct search *search, const char *id) {
-  return az_id_within(id, search->subject->id) && !is_ours(search, id) &&
-         !az_own_members_have(search->our_members, id);
+static bool check_stranger(const struct search *search, const char *id, bool *out, struct az_error *err) {
+  const struct az_subject *subject = search->subject;
+  *out = az_id_within(id, subject->id) && !is_ours(search, id);
+  if (!*out) return true;
+
+  struct az_own_members *members = search->our_members;
+  const struct az_state *state = az_arm_graph(search->job->provider)->state;
+  if (!members->ids && !az_own_members_open(members, state, subject->type, subject->record, err))
+    return false;
+  *out = !az_own_members_have(members, id);
+  return true;
 }
 
 /* Notes the strangers among the ids that the query gives. */
@@ -110,7 +118,9 @@ static enum az_outcome look(struct search *search, struct az_query query, struct
   AZ_TRY(ask(search, query, &ids, err));
   AZ_EACH_ITEM (ids, item) {
     const char *id = json_string_value(item);
-    if (is_stranger(search, id) && !note(search, id, err)) return AZ_FAIL;
+    bool is_stranger;
+    if (!check_stranger(search, id, &is_stranger, err)) return AZ_FAIL;
+    if (is_stranger && !note(search, id, err)) return AZ_FAIL;
   }
   return AZ_DONE;
 }
@@ -148,8 +158,11 @@ static enum az_outcome glance_at_members(const struct search *search, bool *out_
 
   json_auto_t *ids = members_in(entry, search);
   if (!ids) return az_no_memory(err);
-  AZ_EACH_ITEM (ids, id)
-    if (is_stranger(search, json_string_value(id))) return AZ_DONE;
+  AZ_EACH_ITEM (ids, id) {
+    bool is_stranger;
+    if (!check_stranger(search, json_string_value(id), &is_stranger, err)) return AZ_FAIL;
+    if (is_stranger) return AZ_DONE;
+  }
   *out_all_ours = true;
   return AZ_DONE;
 }
@@ -184,17 +197,28 @@ static enum az_outcome look_at_children(struct search *search, struct az_error *
 }
 
 /* A guest counts as there until its own place says otherwise. */
+static enum az_outcome look_for_guest(struct search *search, const char *id, bool ahead,
+                                      struct az_error *err) {
+  const char *version = json_string_value(json_object_get(search->inquiry->guests, id));
+  struct az_query query = {.request = {.id = id, .api_version = version}, .ahead = ahead};
+  const json_t *answer = NULL;
+  enum az_outcome outcome = ask(search, query, &answer, err);
+  if (outcome == AZ_FAIL && az_arm_says_gone(err)) return AZ_DONE;
+  if (outcome != AZ_FAIL || err->kind != AZ_HTTP) AZ_TRY(outcome);
+  return az_done_if(note(search, id, err));
+}
+
+/* All are asked at once. The search starts again from its top after a wait, so it waits for the last one. */
 static enum az_outcome look_for_guests(struct search *search, struct az_error *err) {
+  const char *last_open = NULL;
   AZ_EACH_MEMBER (search->inquiry->guests, id, version) {
-    if (is_ours(search, id)) continue;
-    const json_t *answer = NULL;
-    struct az_query query = {.request = {.id = id, .api_version = json_string_value(version)}};
-    enum az_outcome outcome = ask(search, query, &answer, err);
-    if (outcome == AZ_FAIL && az_arm_says_gone(err)) continue;
-    if (outcome != AZ_FAIL || err->kind != AZ_HTTP) AZ_TRY(outcome);
-    if (!note(search, id, err)) return AZ_FAIL;
+    if (is_ours(search, id) || az_json_folded(search->found, id, strlen(id))) continue;
+
+    enum az_outcome outcome = look_for_guest(search, id, true, err);
+    if (outcome == AZ_FAIL) return AZ_FAIL;
+    if (outcome == AZ_WAIT) last_open = id;
   }
-  return AZ_DONE;
+  return last_open ? look_for_guest(search, last_open, false, err) : AZ_DONE;
 }
 
 enum az_outcome az_arm_contents(struct az_job *job, const struct az_subject *subject,
@@ -202,9 +226,6 @@ enum az_outcome az_arm_contents(struct az_job *job, const struct az_subject *sub
   AZ_AUTO_OWN_MEMBERS our_members = {0};
   json_auto_t *found = json_object(), *leftovers = NULL;
   if (!found) return az_no_memory(err);
-  if (!az_own_members_open(&our_members, az_arm_graph(job->provider)->state, subject->type, subject->record,
-                           err))
-    return AZ_FAIL;
 
   struct search search = {job, subject, inquiry, &our_members, found, &leftovers};
   AZ_TRY(look_in_group(&search, err));

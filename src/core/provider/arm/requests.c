@@ -191,7 +191,7 @@ enum az_outcome az_arm_query(struct az_provider *provider, struct az_task *task,
   if (!shared) shared = share(arm, subject, key.data, &query, err);
   if (!shared) return AZ_FAIL;
   if (shared->leader) shared = shared->leader;
-  if (shared->op) return az_task_park(task, &shared->waiters);
+  if (shared->op) return query.ahead ? AZ_WAIT : az_task_park(task, &shared->waiters);
 
   if (shared->failure) {
     *err = *shared->failure;

@@ -51,6 +51,7 @@ struct az_query {
   struct az_request request; /* a GET, or an action that only reads */
   const char *occasion;      /* queries with the same occasion, id, action and body share one answer */
   bool joins;                /* a like query that is still under way will do, whatever its occasion */
+  bool ahead;                /* AZ_WAIT does not park the task, which will ask again */
   /* Changes the answer once, before anyone sees it, and gives a new reference. May be NULL. */
   json_t *(*digest)(const json_t *answer, const void *context);
   const void *context;
