@@ -36,7 +36,7 @@ end)
 
 describe("a resource whose create was cut short", function()
   -- The state is as the journal had it when the PUT was answered.
-  local function cutShort()
+  local function cutShort(subnets)
     local world, journal = fixture.start(), nil
     assert(world:up(scene.groupAlone))
     local snapshot = shell.read(world:path "state.json")
@@ -45,7 +45,7 @@ describe("a resource whose create was cut short", function()
         journal = journal or (line:find "PUT" and shell.read(world:path "journal"))
       end,
     }
-    assert(world:up(one(fixture.network, "net", { tags = { edition = "ours" } })))
+    assert(world:up(one(fixture.network, "net", { tags = { edition = "ours" }, subnets = subnets })))
     shell.write(world:path "state.json", snapshot)
     shell.write(world:path "journal", journal)
     assert.equal("creating", world:recorded().net)
@@ -66,6 +66,20 @@ describe("a resource whose create was cut short", function()
   end)
 
   for what, refresh in pairs { with = true, without = false } do
+    it(("keeps a member that is now declared under a late name, %s a refresh"):format(what), function()
+      local world <close> = cutShort { scene.inlineSubnet "a" }
+      local program = one(function()
+        local network = fixture.network("net", { tags = { edition = "next" } })
+        fixture.subnet("a", network, { name = scene.late(fixture.identity "app", "a") })
+      end)
+      world.emulator:inject { method = "PUT", path = "/app", status = 400 }
+      scene.refusal(world:up(program, { refresh = refresh }))
+      assert.same({ "a" }, scene.names(world:request("PUT", "net").body.properties.subnets or {}))
+
+      assert(world:up())
+      assert.equal("ready", world:recorded().a)
+    end)
+
     it(("gets back a value that someone has edited since, %s a refresh"):format(what), function()
       local world <close> = cutShort()
       world:tamper(world:id(scene.NET), function(body)

@@ -94,13 +94,23 @@ function Ledger:noteLiftedSafeguards(run)
   end
 end
 
+-- Of several records of one name, only the id tells which is meant.
+local function hadNamesakes(run, logical)
+  local count = 0
+  for _, record in pairs(run.recordsBefore) do
+    count = count + (record.name == logical and 1 or 0)
+  end
+  return count > 1
+end
+
 -- A run that is cut short may never learn a late id. A refusal of the step itself shows that it has.
 local function mayHaveLearnt(run, declaration)
   local record = run.recordsAfter[declaration.id]
   local isRefused = run.err and run.err.message:find(declaration.logical .. ": turns out", 1, true)
   local source = run.declarations.source
   local isLate = source and (run.recordsBefore[source] or {}).status ~= "ready"
-  return run.result or isRefused or not isLate or record.name == declaration.logical
+  local isKnownByName = record.name == declaration.logical and not hadNamesakes(run, declaration.logical)
+  return run.result or isRefused or not isLate or isKnownByName
 end
 
 function Ledger:noteDeclarations(run)

@@ -27,9 +27,13 @@ static bool hold(struct making *making, const json_t **field, json_t *value, str
 
 struct az_comparison az_shown_comparison(const struct az_write_attempt *attempt) {
   const struct az_write_step *step = attempt->step, *settled = attempt->settled;
-  if (settled->record == step->record) return step->comparison;
-  return (struct az_comparison){.spared = settled->comparison.spared,
-                                .reprieved = settled->comparison.reprieved};
+  bool is_same_record = settled->record == step->record;
+  if (is_same_record && step->facts.sighting.exists) return step->comparison;
+
+  struct az_comparison shown = is_same_record ? step->comparison : (struct az_comparison){0};
+  shown.spared = settled->comparison.spared;
+  shown.reprieved = settled->comparison.reprieved;
+  return shown;
 }
 
 /* What lies in a container depends on it anyway, so that is not stored. */
