@@ -13,8 +13,7 @@ bool az_record_outcome(const struct az_write_attempt *attempt, const json_t *app
 bool az_record_unchanged(const struct az_write_attempt *attempt, struct az_error *err);
 
 /* The plan's comparison, borrowed. If that was with another record than the step has turned out to have, it
- * only tells what stays. A plan that saw no resource could not tell that, so the run's own comparison does.
- */
+ * only tells what stays. If the plan saw no resource, the run's own comparison tells that. */
 struct az_comparison az_shown_comparison(const struct az_write_attempt *attempt);
 /* Whether the child is ours by its parent's record. */
 bool az_records_parent_owns(const struct az_applier *applier, const char *id, bool *out,
