@@ -12,6 +12,7 @@ if (!PEERS_TERRAFORM) throw new Error('PEERS_TERRAFORM must name the folder that
 const { startStub, armError } = await import(path.resolve(REFERENCE_DATA, 'peers/arm-stub.mjs'));
 
 const READS = { size: 250, refill: 25 };
+const THROTTLED = 'SubscriptionRequestsThrottled';
 const JOB = path.resolve('bench/job.lua');
 const CONFIGURATION = (host) => `
 provider "azurerm" {
@@ -83,7 +84,7 @@ function installFullBucket() {
     countedAt = now;
     if (tokens < 1) {
       counts.refused++;
-      return armError(429, 'SubscriptionRequestsThrottled', 'Too many reads.', { 'retry-after': 1 });
+      return armError(429, THROTTLED, 'Too many reads.', { 'retry-after': 1 });
     }
     tokens--;
     counts.reads++;
@@ -92,13 +93,20 @@ function installFullBucket() {
   return counts;
 }
 
-// A plan that finds a change ends with status 2.
+// A plan that finds a change ends with status 2. One that runs out of retries is a result, and no fault of the set-up.
 async function time(label, ...argv) {
   const counts = installFullBucket();
   const started = performance.now();
-  await run(...argv);
+  let result = 'ok';
+  try {
+    await run(...argv);
+  } catch (error) {
+    if (!error.message.includes(THROTTLED)) throw error;
+    result = 'gave up after 429s';
+  }
+
   const seconds = (performance.now() - started) / 1000;
-  console.log(`| ${label} | ${seconds.toFixed(2)} | ${counts.reads} | ${counts.refused} |`);
+  console.log(`| ${label} | ${seconds.toFixed(2)} | ${counts.reads} | ${counts.refused} | ${result} |`);
 }
 
 try {
@@ -110,7 +118,7 @@ try {
   await run(terraform, 'apply', '-auto-approve', '-parallelism=100');
   await run(AZLUA, 'up', '--yes', JOB);
 
-  console.log('| run | seconds | reads | refused |\n|---|---|---|---|');
+  console.log('| run | seconds | reads | refused | result |\n|---|---|---|---|---|');
   await time('terraform plan', terraform, 'plan', '-detailed-exitcode');
   await time('terraform plan -parallelism=100', terraform, 'plan', '-detailed-exitcode', '-parallelism=100');
   await time('azlua preview', AZLUA, 'preview', '--detailed-exitcode', JOB);
