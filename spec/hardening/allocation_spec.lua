@@ -1,10 +1,17 @@
 local shell = require "spec.support.shell"
 
 -- Every how many allocations one is failed. `make allocation-sweep` asks for all.
-local STRIDES = { deployment = 211, values = 31, listings = 101, requests = 23, loading = 1009 }
+local STRIDES =
+  { deployment = 211, values = 31, listings = 101, releases = 101, requests = 23, loading = 1009 }
+
+local function strideOf(scenario, kind)
+  -- Only a few allocations can leave a step waiting for a listing that does not know it; a sample misses them.
+  local needsAll = scenario == "listings" and kind == "native" and not os.getenv "SANITIZER"
+  return tonumber(os.getenv "SWEEP_STRIDE") or needsAll and 1 or STRIDES[scenario]
+end
 
 local function sweep(scenario, kind)
-  local stride = tonumber(os.getenv "SWEEP_STRIDE") or STRIDES[scenario]
+  local stride = strideOf(scenario, kind)
   return shell.run({ "lua5.4", "spec/hardening/sweep.lua", scenario, kind, stride }, {
     sanitized = true,
     env = {
@@ -24,6 +31,7 @@ for kind, shortage in pairs {
       deployment = "a deployment ends in an error or the right result, and a rerun converges",
       values = "plans, templates, lists and JSON are an error or the same as ever",
       listings = "a plan that reads listings is an error or the same as ever",
+      releases = "what is let go still keeps its group from being deleted",
       requests = "signing in, retrying and polling end in an error or the right answer",
       loading = "loading the library is an error, and works when tried again",
     } do

@@ -161,6 +161,42 @@ function scenarios.listings()
   return run
 end
 
+-- Resources that are let go, where the danger is a group that no longer knows of them.
+function scenarios.releases()
+  local world, same = fixture.start(nil, { lro = false }), comparer()
+  local function retaining(import)
+    return fixture.one(function()
+      local options = { retainOnDelete = true, import = import }
+      local network = fixture.network("net", nil, options)
+      fixture.subnet("a", network, { addressPrefix = "10.0.1.0/24" }, options)
+      fixture.subnet("b", network, { addressPrefix = "10.0.2.0/24" }, options)
+    end)
+  end
+  assert(world:up(retaining()))
+
+  local function run(starve)
+    assert(world:up(retaining(true)))
+    local stack = world:stack(function()
+      fixture.group()
+    end)
+    local function release()
+      return stack:up()
+    end
+    local function planDestroy()
+      return stack:preview { destroy = true }
+    end
+
+    if not starve(release) then
+      plainly(release)
+    end
+    local foreign = fixture.step(starve(planDestroy) or plainly(planDestroy), "rg").foreign
+    assert(#foreign == 3, "the group has lost a guest: " .. encode(foreign))
+    same("Azure", encode(world.emulator:resources()))
+  end
+  run(plainly)
+  return run
+end
+
 -- Signing in, a retry, an operation that is polled, and one that Azure refuses.
 function scenarios.requests()
   local world, same = fixture.start(), comparer()

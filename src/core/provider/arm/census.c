@@ -85,8 +85,7 @@ static struct az_roll *holder_of(const struct az_census *census, const struct az
   return NULL;
 }
 
-bool az_census_take(struct az_census *census, const struct az_graph *graph, struct az_error *err) {
-  census->is_taken = true;
+static bool add_all(struct az_census *census, const struct az_graph *graph, struct az_error *err) {
   AZ_EACH_RECORD (graph->state, record) {
     struct az_subject subject;
     if (describe(graph, record, &subject) && !add(census, &subject, err)) return false;
@@ -97,6 +96,15 @@ bool az_census_take(struct az_census *census, const struct az_graph *graph, stru
     if (sought->parents && !enrol(sought->parents, sought, err)) return false;
   }
   return true;
+}
+
+/* Half a census would have some wait for a listing that does not know them. */
+bool az_census_take(struct az_census *census, const struct az_graph *graph, struct az_error *err) {
+  census->is_taken = true;
+  if (add_all(census, graph, err)) return true;
+
+  az_census_free(census);
+  return false;
 }
 
 void az_census_free(struct az_census *census) {
