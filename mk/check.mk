@@ -19,11 +19,13 @@ specs: all
 conformance-specs: all
 	@$(BUSTED) $(CONFORMANCE)
 
-# The interpreter is not built with the sanitizer, so its runtime is preloaded.
+# The interpreter is not built with the sanitizer, so its runtime is preloaded. Up to GCC 13 that runtime now and then
+# misreads the thread-local storage of a module loaded later, and crashes in the leak check, unless told not to look.
 sanitize:
 	@$(MAKE) --no-print-directory specs BUILD=build/asan CC=gcc \
 	  CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer" \
-	  SPEC_ENV="SANITIZER=$$(gcc -print-file-name=libasan.so) LD_PRELOAD=$$(gcc -print-file-name=libasan.so)"
+	  SPEC_ENV="SANITIZER=$$(gcc -print-file-name=libasan.so) LD_PRELOAD=$$(gcc -print-file-name=libasan.so) \
+	            LSAN_OPTIONS=intercept_tls_get_addr=0"
 
 lint-tools:
 	@$(SETUP) build lint

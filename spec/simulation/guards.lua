@@ -101,7 +101,7 @@ local guards = {
   forced(
     "only the resource's own 404 means gone",
     "provider/arm/answers.c",
-    "!az_text_among(err->code, WRONG_WAY)",
+    "!az_text_among(err->code, UNSEEN_PLACE)",
     true
   ),
   forced("records are sealed", "state/record.c", "value && seal && (field->traits & SEALED)", false),
