@@ -1,5 +1,5 @@
 /* An operation is a series of calls, one at a time. Whatever reads an answer says what is to come next, as a
- * value; operation.c alone acts on it. */
+ * value; life.c alone acts on it. */
 #ifndef AZ_NEXT_H
 #define AZ_NEXT_H
 
