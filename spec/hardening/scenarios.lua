@@ -2,6 +2,7 @@
 local allocator = require "allocator"
 local azure = require "azure"
 local fixture = require "spec.support.fixture"
+local scene = require "spec.faults.scene"
 
 local SECRET = "correct-horse-battery"
 local encode = azure.json.encode
@@ -176,9 +177,7 @@ function scenarios.releases()
 
   local function run(starve)
     assert(world:up(retaining(true)))
-    local stack = world:stack(function()
-      fixture.group()
-    end)
+    local stack = world:stack(scene.groupAlone)
     local function release()
       return stack:up()
     end
