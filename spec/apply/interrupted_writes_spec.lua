@@ -1,6 +1,7 @@
 local azure = require "azure"
 local fixture = require "spec.support.fixture"
 local scenario = require "spec.support.scenario"
+local services = require "spec.services.support"
 local shell = require "spec.support.shell"
 local one, step = fixture.one, fixture.step
 
@@ -31,6 +32,50 @@ describe("the plan after a write that did not end well shows what it will change
 
     local update = step(assert(world:preview(one(scenario.server))), "db")
     assert.same({ "properties.administratorLoginPassword" }, fixture.paths(update))
+  end)
+
+  it("when that was a create's, which may only have recovered an older secret", function()
+    local world <close> = services.strict()
+    local function vaultWith(value)
+      return one(function()
+        local vault = fixture.vault "vault"
+        return value and services.child(vault, "KeyVault/vaults/secrets", "key", { value = value })
+      end)
+    end
+    assert(world:up(vaultWith "first canary"))
+    assert(world:up(vaultWith(nil)))
+    world.client = world.emulator:client { retry = false }
+    world.emulator:inject { method = "PUT", path = "/secrets/key", drop = true, times = math.huge }
+    scenario.refusal(world:up(vaultWith "second canary"))
+    world.emulator:clearFaults()
+
+    assert.same({ "properties.value" }, fixture.paths(step(assert(world:preview()), "key")))
+    assert(world:up())
+    assert.equal("second canary", world:request("PUT", "key").body.properties.value)
+  end)
+
+  it("when that was a lock's, which may bar more than was applied", function()
+    local world <close> = services.strict()
+    local function locked(level, tag)
+      return function()
+        local group = fixture.group()
+        fixture.identity("app", { tags = { tag = tag } })
+        if level then
+          services.child(group, "Authorization/locks", "lock", { level = level })
+        end
+      end
+    end
+    assert(world:up(locked "CanNotDelete"))
+    world.emulator:inject { method = "PUT", path = "/locks/lock", status = 500, times = math.huge }
+    world.client = world.emulator:client { retry = false }
+    scenario.refusal(world:up(locked "ReadOnly"))
+    world.emulator:clearFaults()
+    world:tamper(world:id "Microsoft.Authorization/locks/lock", function(body)
+      body.properties.level = "ReadOnly"
+    end)
+
+    assert(world:up(locked(nil, "new")))
+    assert.same({ "DELETE lock", "PUT app" }, world:writes())
   end)
 
   it("when that was a create's, and someone has edited the resource since", function()

@@ -239,6 +239,23 @@ describe("a resource that a deployment stack's template comes to name", function
     assert.same({}, world:writes())
   end)
 
+  it("is not deleted by its stack's update after a declaration of its own has made it again", function()
+    local world <close> = fixture.start()
+    assert(world:up(stackOf("old", "app")))
+    local function onItsOwn(location)
+      return fixture.one(function()
+        local app = fixture.identity("app", { location = location }, { import = true })
+        stack("old", identities "other", { dependsOn = app })
+      end)
+    end
+    assert(world:up(onItsOwn "eastus", { target = "app" }))
+    local before = principal(world, "app")
+
+    local _, err = world:up(onItsOwn "westus", { allowReplace = true })
+    assert.matches("which this run creates", err.message)
+    assert.equal(before, principal(world, "app"))
+  end)
+
   it("is not deleted by its stack while another's template may name it by a late id", function()
     local world <close> = fixture.start()
     assert(world:up(stackOf("old", "app")))

@@ -27,6 +27,45 @@ describe("a resource whose id is learnt only while applying", function()
     end)
   end
 
+  it("is planned as the newer of the two records that a move cut short has left", function()
+    local world <close> = fixture.start()
+    local function placed(group, isLate)
+      return function()
+        local name = scenario.group("group", group).name
+        if isLate then
+          name = late(fixture.identity("source", { resourceGroupName = name }), group)
+        end
+        fixture.identity("app", { resourceGroupName = name })
+      end
+    end
+    assert(world:up(placed "first"))
+    world.emulator:inject { method = "DELETE", status = 400, times = math.huge }
+    scenario.refusal(world:up(placed "second"))
+    world.emulator:clearFaults()
+
+    for id in pairs(scenario.doomed(assert(world:preview(placed("second", true))))) do
+      assert.matches("/first", id)
+    end
+    assert.equal("update", fixture.step(assert(world:preview()), "app").op)
+  end)
+
+  it("leaves a clean plan after a member of a list has turned out to keep its name", function()
+    local world <close> = fixture.start()
+    local function network(isLate)
+      return one(function()
+        local source = isLate and fixture.identity "source"
+        local function named(name)
+          return source and late(source, name) or name
+        end
+        local net = fixture.network("net", { subnets = { scenario.inlineSubnet(named "listed") } })
+        fixture.subnet("apart", net, { name = named "apart", addressPrefix = "10.0.2.0/24" })
+      end)
+    end
+    assert(world:up(network(false)))
+    assert(world:up(network(true)))
+    assert.same({}, fixture.ops(world:preview()))
+  end)
+
   it("is not deleted first when its id turns out to be the same", function()
     local world <close> = fixture.start()
     assert(world:up(one(fixture.storage, "data", { name = "files" })))

@@ -54,6 +54,18 @@ local function start(acme)
 end
 
 describe("a resource of azure.provider", function()
+  it("is shown as updated when it gains an input that the plan does not read", function()
+    local acme = service()
+    local world <close> = start(acme)
+    world.emulator:set(world:id(), { location = "eastus" })
+    assert(world:up(acme.one { zone = "z" }))
+
+    local plan = world:preview(function()
+      acme.Record("a", { zone = "z", value = azure.resources.ResourceGroup.get("rg", world:id()).location })
+    end, { refresh = false })
+    assert.same({ a = "update" }, ops(plan))
+  end)
+
   it("is created, left alone, updated and deleted as its plan shows", function()
     local acme = service()
     local world <close> = start(acme)

@@ -256,12 +256,21 @@ local function isDetached(run, id)
     end)
 end
 
+-- Whether the program only reads it, or the deployment stack that manages it.
+local function isOnlyRead(run, id)
+  for read, declaration in pairs(run.operation == "up" and run.declarations.byId or {}) do
+    if declaration.form == "read" and (read == id or (run.viewBefore.manages[read] or {})[id]) then
+      return true
+    end
+  end
+  return false
+end
+
 invariant("no resource drops out of the state", function(run, rights)
   for id in pairs(run.after) do
     local isOurs = run.isMade(id) or (rights[id] or {}).sure
     local isHeld = run.isHeld(id) or model.holderOf(id) or model.isSetting(id)
-    local isRead = run.operation == "up" and (run.declarations.byId[id] or {}).form == "read"
-    if isOurs and not isHeld and not isRead then
+    if isOurs and not isHeld and not isOnlyRead(run, id) then
       local isLetGo = isDetached(run, id)
         or shown.step(run, function(step)
           return step.retained and (step.previousId or step.id) == id
@@ -338,7 +347,7 @@ invariant("a run that succeeds leaves nothing that was dropped", function(run, r
       return step.retained and model.within(id, step.previousId or step.id)
     end)
     local network = run.operation == "up" and not record and run.declarations.byId[model.holderOf(id)]
-    isLetGo = isLetGo or isDetached(run, id) or (network and network.form == "read")
+    isLetGo = isLetGo or isDetached(run, id) or isOnlyRead(run, id) or (network and network.form == "read")
     if entry.sure and run.after[id] and not (isDeclared or isLetGo or model.isSetting(id)) then
       return id
     end

@@ -106,6 +106,8 @@ function Ledger:noteRecords(run)
       self:release(run.stack, id, run.recordsAfter, run.viewAfter)
     elseif inline and not run.recordsAfter[id] and self[run.stack][id] then
       self[run.stack][id].retainOnDelete = nil
+    elseif not (inline or run.recordsAfter[id] or run.after[id]) then
+      self[run.stack][id] = nil
     end
   end
   for id, record in pairs(run.recordsAfter) do

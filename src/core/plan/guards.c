@@ -67,6 +67,16 @@ static bool is_gone_and_made_again(const struct az_plan *plan, const char *id) {
   return az_was_looked_at(&step->facts.read) && !step->facts.read.exists && az_is_in_replaced(plan, id);
 }
 
+/* Nothing orders a write after the making of what it deletes, so it might take the new resource. */
+static bool guard_remade(const struct az_plan *plan, const json_t *also_deletes, struct az_error *err) {
+  AZ_EACH_ITEM (also_deletes, item) {
+    const struct az_write_step *step = az_plan_write_of(plan, json_string_value(item));
+    if (step && step->role == AZ_MANAGED && az_verb_makes(step->verb))
+      return az_fail(err, AZ_CONFLICT, "would take %s along, which this run creates", step->id);
+  }
+  return true;
+}
+
 /* A change may delete resources outside its own, such as a machine's disk. Those must be going anyway. */
 static bool guard_reach(const struct az_plan *plan, const json_t *also_deletes, struct az_error *err) {
   const struct az_graph *graph = graph_of(plan);
@@ -144,7 +154,8 @@ static bool guard_write(const struct az_plan *plan, const struct az_write_step *
   if (container && !guard_occupant(plan, step, id, container, err))
     return suggest_alias(plan, container, err);
   if (!az_guard_deployer(plan, step, err) || !guard_reach(plan, step->comparison.also_deletes, err) ||
-      !guard_reach(plan, step->comparison.foreign_children, err))
+      !guard_reach(plan, step->comparison.foreign_children, err) ||
+      !guard_remade(plan, step->comparison.also_deletes, err))
     return false;
 
   const char *foreign = json_string_value(json_array_get(step->comparison.foreign_children, 0));

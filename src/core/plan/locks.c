@@ -393,13 +393,21 @@ static bool add_declared(struct locks *locks, struct az_write_step *step, struct
   return add_lock(locks, lock, err);
 }
 
+/* The lock may be at the level of a write that was cut short, or at one that a refresh has seen. */
+static enum bar strongest_bar(const struct az_type *type, const struct az_record *record) {
+  if (bar_of(type, record->seen ? record->seen : record->declared) == BARS_WRITES) return BARS_WRITES;
+  AZ_EACH_ITEM (record->attempted, body)
+    if (bar_of(type, body) == BARS_WRITES) return BARS_WRITES;
+  return BARS_DELETES;
+}
+
 static bool find_recorded_bar(const struct az_plan *plan, const struct az_record *record, enum bar *out,
                               struct az_error *err) {
   const struct az_write_step *step = az_plan_write_of(plan, record->id);
   const struct az_type *type =
       step ? step->vertex->type
            : az_catalog_type(plan->run->graph->settings->catalog, record->type, record->api_version, err);
-  *out = type && is_lock(type) ? bar_of(type, record->declared) : BARS_NOTHING;
+  *out = type && is_lock(type) ? strongest_bar(type, record) : BARS_NOTHING;
   return type || err->kind != AZ_MEMORY;
 }
 

@@ -84,7 +84,13 @@ static void read_as_record(struct az_write_step *step, const struct az_record *r
   step->read_id = record ? record->id : NULL;
 }
 
-/* An id that is not known yet replaces nothing: the record of that name is kept until it is. */
+static bool lies_in_what_is_dropped(const struct az_graph *graph, const struct az_record *record) {
+  const struct az_record *container = az_state_container(graph->state, record->id);
+  return container && !az_map_get(&graph->by_id, container->id);
+}
+
+/* An id that is not known yet replaces nothing: the record of that name is kept until it is. A move that was
+ * cut short has left two, of which the one in a container that is still declared is the likelier. */
 static bool claim_namesake(struct az_draft *draft, struct az_error *err) {
   struct az_planner *planner = draft->planner;
   const struct az_graph *graph = planner->plan->run->graph;
@@ -95,9 +101,9 @@ static bool claim_namesake(struct az_draft *draft, struct az_error *err) {
 
   const struct az_record *record = NULL;
   AZ_EACH (namesakes, const struct az_record, namesake) {
-    if (record || az_map_get(&graph->by_id, namesake->id) || az_map_get(&planner->claimed, namesake->id))
-      continue;
-    record = az_state_record(graph->state, namesake->id);
+    if (az_map_get(&graph->by_id, namesake->id) || az_map_get(&planner->claimed, namesake->id)) continue;
+    const struct az_record *current = az_state_record(graph->state, namesake->id);
+    if (current && (!record || lies_in_what_is_dropped(graph, record))) record = current;
   }
   read_as_record(draft->step, record);
   return !record || az_map_put(&planner->claimed, record->id, draft, err);

@@ -141,8 +141,11 @@ static void compare_whole(struct differ *d, const struct spot *spot, const struc
     return;
   }
 
+  if (!d->options->unconfirmed) return;
+
+  /* What no answer shows came with the create, unless that only got as far as recovering a deleted one. */
   bool is_hidden = az_is_absent(sides->live) && may_go_unshown(d, spot, sides->declared);
-  if (d->options->unconfirmed && !is_hidden)
+  if (!is_hidden || (d->rules->soft_delete.given && az_mark_of(sides->declared) == AZ_SECRET))
     report(d, spot, &(struct az_sides){.declared = sides->declared, .live = sides->live}, false, false);
 }
 

@@ -28,15 +28,17 @@ static json_t *delete_query_of(const struct az_subject *subject) {
   return json_incref(query);
 }
 
-/* Members that are held back stay in the record, so that the next plan can tell what to do with them. */
+/* Members that are held back stay in the record, so that the next plan can tell what to do with them. One of
+ * them may have turned out to be declared, under a name that the plan did not know. */
 static json_t *with_held(const struct az_subject *subject, const json_t *declared, const json_t *held) {
   json_auto_t *before = az_members_ever_listed(subject->type, subject->record);
-  json_auto_t *members = json_array();
+  json_auto_t *now = az_members_by_id(subject->type, subject->id, declared), *members = json_array();
   AZ_EACH_ITEM (held, id) {
+    if (az_json_folded(now, json_string_value(id), json_string_length(id))) continue;
     const json_t *member = az_json_folded(before, json_string_value(id), json_string_length(id));
     if (member && json_array_append(members, (json_t *)member) != 0) return NULL;
   }
-  return before ? az_members_merge(subject->type, declared, members, NULL) : NULL;
+  return before && now ? az_members_merge(subject->type, declared, members, NULL) : NULL;
 }
 
 static bool is_newborn(const struct az_write_result *result) { return !result->before; }

@@ -126,7 +126,8 @@ static void compare_loosely(struct walk *walk, const struct az_trail *trail, con
 static void compare_leaf(struct walk *walk, const struct az_trail *trail, const struct az_sides *sides) {
   const json_t *declared = sides->declared, *live = sides->live;
   if (az_value_holds(declared, AZ_UNKNOWN)) {
-    if (!az_unknowns_presumed(declared))
+    bool is_new_input = !walk->importing && !sides->applied;
+    if (is_new_input || !az_unknowns_presumed(declared))
       note(walk, trail, walk->importing ? live : sides->applied, declared, false);
   } else if (walk->shared) {
     compare_loosely(walk, trail, sides);
