@@ -66,7 +66,7 @@ describe("the plan after a write that did not end well shows what it will change
       end
     end
     assert(world:up(locked "CanNotDelete"))
-    world.emulator:inject { method = "PUT", path = "/locks/lock", status = 500, times = math.huge }
+    world.emulator:inject { method = "PUT", path = "/locks/lock", drop = true, times = math.huge }
     world.client = world.emulator:client { retry = false }
     scenario.refusal(world:up(locked "ReadOnly"))
     world.emulator:clearFaults()
