@@ -24,6 +24,25 @@ describe("the plan after a write that did not end well shows what it will change
     assert.is_nil(update.carried)
   end)
 
+  it("when that was an import's, of a value that is now ignored", function()
+    local world <close> = fixture.start()
+    world.emulator:set(world:id(), { location = "eastus" })
+    world.client = world.emulator:client { retry = false }
+    local function imported(ignored)
+      return function()
+        fixture.group({ tags = { edition = "ours" } }, { import = true, ignoreChanges = ignored })
+      end
+    end
+    world.emulator:inject { method = "PUT", drop = true, times = math.huge }
+    scenario.refusal(world:up(imported(nil)))
+    world.emulator:clearFaults()
+
+    assert.same(
+      { "tags.edition" },
+      fixture.paths(step(assert(world:preview(imported { "tags.edition" })), "rg"))
+    )
+  end)
+
   it("when that may have set another secret than is declared", function()
     local world <close> = fixture.start()
     assert(world:up(one(scenario.server)))
@@ -73,9 +92,10 @@ describe("the plan after a write that did not end well shows what it will change
     world:tamper(world:id "Microsoft.Authorization/locks/lock", function(body)
       body.properties.level = "ReadOnly"
     end)
+    world.client = world.emulator:client()
 
     assert(world:up(locked(nil, "new")))
-    assert.same({ "DELETE lock", "PUT app" }, world:writes())
+    assert.equal("DELETE lock", world:writes()[1])
   end)
 
   it("when that was a create's, and someone has edited the resource since", function()

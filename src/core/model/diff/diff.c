@@ -343,11 +343,21 @@ static bool is_at_rest(const struct az_diff_options *options, const struct az_si
   return az_json_equal(sides->applied, sides->declared) && az_json_equal(sides->baseline, sides->live);
 }
 
+/* An update sends an ignored value as it was applied, if no answer has ever shown it. */
+static bool is_sent_again(const struct differ *d, const struct az_sides *sides) {
+  return d->options->unconfirmed && !sides->live && sides->applied &&
+         !az_value_holds(sides->applied, AZ_DIGEST);
+}
+
 static void compare(struct differ *d, struct spot spot, struct az_sides sides) {
   const json_t **values[] = {&sides.applied, &sides.declared, &sides.baseline, &sides.live};
   for (size_t i = 0; i < sizeof values / sizeof *values; i++)
     if (json_is_null(*values[i])) *values[i] = NULL;
-  if (az_mark_of(az_value_open(sides.declared)) == AZ_WITHHELD || is_ignored(d, &spot)) return;
+  if (az_mark_of(az_value_open(sides.declared)) == AZ_WITHHELD) return;
+  if (is_ignored(d, &spot)) {
+    if (!is_sent_again(d, &sides)) return;
+    sides.declared = sides.applied;
+  }
   if (spot.schema && spot.schema->kind == AZ_SCHEMA_ENUM) {
     if (differ_in_case(sides.live, sides.declared)) return;
     if (differ_in_case(sides.applied, sides.declared)) sides.applied = sides.declared;
