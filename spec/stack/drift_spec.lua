@@ -158,6 +158,103 @@ describe("stack:drift", function()
   end)
 end)
 
+describe("a child that its parent does not list", function()
+  local SERVER, RULE = "Microsoft.Sql/servers/db", "db firewallRules[everyone]"
+
+  local function server()
+    fixture.group()
+    scenario.server()
+    azure.sql.FirewallRule("office", {
+      resourceGroupName = "rg",
+      serverName = "db",
+      firewallRuleName = "office",
+      startIpAddress = "192.0.2.1",
+      endIpAddress = "192.0.2.1",
+    })
+  end
+
+  local function addRule(world, last)
+    world.emulator:set(world:id(SERVER) .. "/firewallRules/everyone", {
+      properties = { startIpAddress = "0.0.0.0", endIpAddress = last or "255.255.255.255" },
+      systemData = { lastModifiedBy = "someone@example.com" },
+    })
+  end
+
+  it("is drift if it is someone else's, and the declaration that is printed keeps it", function()
+    local world <close> = fixture.start()
+    assert(world:up(server))
+    assert.same({}, paths(world))
+    addRule(world)
+
+    local change = changes(world)[RULE]
+    assert.same({ RULE }, paths(world))
+    assert.same(
+      { "255.255.255.255", "someone@example.com" },
+      { change.after.properties.endIpAddress, change.child.by }
+    )
+
+    local function kept()
+      server()
+      assert(load(change.keep, "kept", "t", { azure = azure }))()
+    end
+    world.emulator:clearRequests()
+    assert(world:up(kept))
+    assert.same({}, world:writes())
+    assert.same({}, paths(world))
+  end)
+
+  it("is accepted as it is, also past an update of its parent", function()
+    local world <close> = fixture.start()
+    assert(world:up(server))
+    addRule(world, "0.0.0.0")
+    assert.same({ RULE }, paths(world, { accept = true }))
+    assert(world:up(function()
+      fixture.group()
+      scenario.server { tags = { a = "b" } }
+    end))
+    assert.same({}, paths(world))
+
+    addRule(world)
+    assert.equal("0.0.0.0", changes(world)[RULE].before.properties.endIpAddress)
+  end)
+
+  it("is found below a setting, once, and its secrets stay out of the report and the state", function()
+    local world <close> = fixture.start()
+    assert(world:up(function()
+      fixture.group()
+      local account = fixture.storage "files"
+      azure.storage.BlobServiceProperties("blobs", { resourceGroupName = "rg", accountName = account.name })
+    end))
+    world.emulator:set(world:id(ACCOUNT) .. "/blobServices/default/containers/open", {
+      properties = { publicAccess = "Container", metadata = { password = "Zq8~third-Passw0rd" } },
+    })
+
+    local found = changes(world, { accept = true })
+    assert.same({ "blobs containers[open]" }, require("azure.program.options").sortedKeys(found))
+    assert.is_nil((azure.json.encode(found) .. world:files()):find "Passw0rd")
+    assert.same({}, paths(world))
+  end)
+
+  it("gives a warning if its list is refused, and the other drift", function()
+    local world <close> = fixture.start()
+    assert(world:up(server))
+    world:tamper(world:id(), function(body)
+      body.tags = { owner = "ops" }
+    end)
+    world.emulator:inject {
+      method = "GET",
+      path = "/databases",
+      status = 409,
+      code = "ServerStopped",
+      times = 10,
+    }
+
+    local found, _, warnings = assert(world:stack():drift())
+    assert.equal("rg", found[1].name)
+    assert.matches("^db: its children cannot be checked", warnings[1])
+  end)
+end)
+
 describe("azlua drift", function()
   it("exits with 2 while there is drift, and prints the argument that keeps it", function()
     local emulator <close> = assert(azure.emulator.start { lro = false })

@@ -334,6 +334,28 @@ describe("several stacks", function()
     assert.equal(1, #partial.logs)
   end)
 
+  it("see no drift in the children that another of them manages", function()
+    local shop <close> = newShop()
+    shop:write("logs.lua", LOGS .. [[
+      local azure = require "azure"
+      azure.network.VirtualNetwork("net", { resourceGroupName = "logs", virtualNetworkName = "net" })
+      azure.servicebus.Namespace("bus", { resourceGroupName = "logs", namespaceName = "shop-bus" })]])
+    shop:write(
+      "pr.lua",
+      [[
+      local azure = require "azure"
+      azure.network.Subnet("pr", { resourceGroupName = "logs", virtualNetworkName = "net", addressPrefix = "10.0.0.0/24" })
+      azure.servicebus.Queue("pr", { resourceGroupName = "logs", namespaceName = "shop-bus" })]]
+    )
+    assert(shop:alone("logs", "up"))
+    assert(shop:alone("pr-1", "up"))
+    assert.same({}, shop:alone("logs", "drift"))
+    assert.same({}, assert(shop:run("drift", { stacks = "logs" })).logs)
+
+    assert(shop:alone("pr-1", "forget", assert(shop:alone("pr-1", "resources"))[1].id))
+    assert.equal(1, #shop:alone("logs", "drift"))
+  end)
+
   it("are chosen by names and globs", function()
     local shop <close> = newShop()
 

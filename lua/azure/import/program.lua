@@ -303,6 +303,14 @@ function program.whole(declarations, failures, skipped)
   return withGaps(blocksOf(writer, file, HEAD), failures, skipped)
 end
 
+---The call alone, to be pasted into a program.
+---@param declaration azure.import.Declaration
+---@param logicalName string
+---@return string
+function program.call(declaration, logicalName)
+  return (writeCall(newWriter({}, false), declaration, logicalName))
+end
+
 ---A file for each group, subscription and management group, and infra.lua, which requires them.
 ---@param declarations azure.import.Declaration[]
 ---@param failures azure.Error[]

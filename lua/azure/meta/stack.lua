@@ -166,7 +166,15 @@ function Plan:save(path) end
 ---@field gone? true
 ---@field by? string
 ---@field time? string
----@field changes { path: string, before: any, after: any, declared: boolean, keep?: string }[]
+---@field changes azure.DriftChange[]
+
+---@class azure.DriftChange
+---@field path string
+---@field before any
+---@field after any
+---@field declared boolean
+---@field keep? string # Lua text that keeps it: an argument, or for a `child` a declaration
+---@field child? { id: string, type: string, by?: string, time?: string } # if it is one that its parent does not list
 
 ---One run in a stack's history.
 ---@class azure.PastRun
@@ -270,6 +278,7 @@ function Stack:refresh(options) end
 ---@param options? azure.DriftOptions
 ---@return azure.Drift[]? drifted
 ---@return azure.Error? err
+---@return string[]? warnings # about what could not be checked
 function Stack:drift(options) end
 
 ---@param options? azure.DestroyOptions

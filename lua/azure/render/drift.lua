@@ -5,27 +5,55 @@ local text = require "azure.render.text"
 
 local INDENT = "      "
 
+---@param facts string[] # to which it adds who changed it last, and when
+local function addFacts(lines, facts, changed, style)
+  facts[#facts + 1] = changed.by and "last changed by " .. changed.by
+  facts[#facts + 1] = changed.time and "at " .. changed.time
+  local line = text.wrap(INDENT .. text.line(table.concat(facts, ", ")), style.width)
+  lines[#lines + 1] = facts[1] and text.paint(style, "dim", line)
+end
+
+local function addSource(lines, heading, code)
+  lines[#lines + 1] = INDENT .. text.lines(heading .. "\n" .. code):gsub("\n", "\n  " .. INDENT)
+end
+
+local function addChild(lines, change, style)
+  if change.before then
+    render.change(lines, change, style, "not declared")
+  else
+    lines[#lines + 1] = INDENT .. text.line(change.path) .. text.paint(style, "cyan", "  (new, not declared)")
+  end
+  addFacts(lines, {}, change.child, style)
+  if change.keep then
+    addSource(lines, "to keep this, add to the program:", change.keep)
+  elseif not change.before then
+    addSource(lines, "it has:", table.concat(step.settings(change.after), "\n"))
+  end
+end
+
 local function addResource(lines, found, style)
   local action = step.ACTIONS[found.gone and "gone" or "drifted"]
   local head = ("  %s %-7s  %s  "):format(action.sign, action.word, text.line(found.name))
   lines[#lines + 1] = text.paint(style, action.color, head) .. text.paint(style, "dim", text.line(found.type))
 
-  local facts = { step.place(found.id) }
-  facts[#facts + 1] = found.where and "declared at " .. found.where
-  facts[#facts + 1] = found.by and "last changed by " .. found.by
-  facts[#facts + 1] = found.time and "at " .. found.time
-  lines[#lines + 1] = INDENT .. text.paint(style, "dim", text.line(table.concat(facts, ", ")))
+  addFacts(lines, { step.place(found.id), found.where and "declared at " .. found.where }, found, style)
 
-  local keeps, isKept = {}, {}
+  local keeps, isKept, children = {}, {}, {}
   for _, change in ipairs(found.changes) do
-    render.change(lines, change, style, change.declared and "the next up puts it back" or "not declared")
-    if change.keep and not isKept[change.keep] then
-      keeps[#keeps + 1], isKept[change.keep] = change.keep .. ",", true
+    if change.child then
+      children[#children + 1] = change
+    else
+      render.change(lines, change, style, change.declared and "the next up puts it back" or "not declared")
+      if change.keep and not isKept[change.keep] then
+        keeps[#keeps + 1], isKept[change.keep] = change.keep .. ",", true
+      end
     end
   end
   if keeps[1] then
-    local arguments = text.lines("to keep this, give it:\n" .. table.concat(keeps, "\n"))
-    lines[#lines + 1] = INDENT .. arguments:gsub("\n", "\n  " .. INDENT)
+    addSource(lines, "to keep this, give it:", table.concat(keeps, "\n"))
+  end
+  for _, change in ipairs(children) do
+    addChild(lines, change, style)
   end
 end
 

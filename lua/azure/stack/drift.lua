@@ -30,7 +30,12 @@ local function argumentsOf(step, answer)
   )
 end
 
----Source text for the argument as Azure has it now. There is none for one that holds a secret.
+local function unlessSecret(text)
+  local holdsSecret = text and (source.looksLikePlaceholder(text) or text:find("azure.withheld()", 1, true))
+  return not holdsSecret and text or nil
+end
+
+---Source text for the argument as Azure has it now.
 local function keeping(step, path)
   local answer, name = argumentAt(step.writable, path)
   local always, fields = argumentsOf(step, {}), {}
@@ -41,30 +46,62 @@ local function keeping(step, path)
     end
   end
 
-  local text = fields[1] and table.concat(fields, ", ") or name and source.isName(name) and name .. " = nil"
-  local holdsSecret = text and (source.looksLikePlaceholder(text) or text:find("azure.withheld()", 1, true))
-  return not holdsSecret and text or nil
+  return unlessSecret(
+    fields[1] and table.concat(fields, ", ") or name and source.isName(name) and name .. " = nil"
+  )
 end
 
-local function describe(step)
+---A child that the resource's own answer does not list is kept by a declaration of its own.
+---@param own azure.OwnOptions
+local function describeChild(step, change, own)
+  local address, child = core.id(change.id), change.child
+  local declaration = require "azure.import.declaration"({
+    id = change.id,
+    address = address,
+    type = assert(catalog:type(child.type, child.apiVersion)),
+    answer = change.after,
+  }, { subscription = own.client and own.client:subscriptionId() or "", apiVersions = own.apiVersions })
+  return {
+    path = change.path,
+    before = change.before,
+    after = change.after,
+    declared = false,
+    keep = unlessSecret(require("azure.import.program").call(declaration, step.name .. "-" .. address.name)),
+    child = { id = change.id, type = child.type, by = child.by, time = child.time },
+  }
+end
+
+---@param kept table<string, string|false> # by argument, the text that has been worked out for it
+local function describeValue(step, change, isDeclared, kept)
+  local argument = change.path:match "^properties%.[^.[]+" or change.path:match "^[^.[]*"
+  if kept[argument] == nil then
+    kept[argument] = step.writable and keeping(step, change.path) or false
+  end
+  return {
+    path = change.path,
+    before = change.before,
+    after = change.after,
+    declared = isDeclared,
+    keep = kept[argument] or nil,
+  }
+end
+
+---@param own azure.OwnOptions
+---@param isManaged fun(id: string): boolean?
+---@return azure.Drift?
+local function describe(step, own, isManaged)
   local changes, kept = core.array(), {}
-  for _, list in ipairs { step.changes, step.undeclared } do
-    for _, change in ipairs(list) do
-      local argument = change.path:match "^properties%.[^.[]+" or change.path:match "^[^.[]*"
-      if kept[argument] == nil then
-        kept[argument] = step.writable and keeping(step, change.path) or false
-      end
-      changes[#changes + 1] = {
-        path = change.path,
-        before = change.before,
-        after = change.after,
-        declared = list == step.changes,
-        keep = kept[argument] or nil,
-      }
+  for _, change in ipairs(step.changes) do
+    changes[#changes + 1] = describeValue(step, change, true, kept)
+  end
+  for _, change in ipairs(step.undeclared or {}) do
+    if not (change.id and isManaged(change.id)) then
+      changes[#changes + 1] = change.child and describeChild(step, change, own)
+        or describeValue(step, change, false, kept)
     end
   end
 
-  return {
+  local found = {
     name = step.name,
     type = step.type,
     id = step.id,
@@ -74,16 +111,49 @@ local function describe(step)
     time = step.time,
     changes = changes,
   }
+  return (found.gone or changes[1]) and found or nil
+end
+
+---A child that another stack of the project manages, such as a spoke's peering in the hub's network, is no drift.
+---Their states are read only once a child has been found.
+---@param own azure.OwnOptions # of any stack of the project
+---@return fun(id: string): boolean?
+function drift.managedBySiblings(own)
+  local ids
+  return function(id)
+    ids = ids or require("azure.stack.siblings").managed(own)
+    return ids[id:lower()]
+  end
 end
 
 ---@param plan azure.Plan
+---@param own azure.OwnOptions # of the plan's stack
+---@param isManaged fun(id: string): boolean?
 ---@return azure.Drift[]
-function drift.of(plan)
+function drift.of(plan, own, isManaged)
   local found = core.array()
   for _, step in ipairs(plan.steps) do
-    found[#found + 1] = step.op ~= "same" and describe(step) or nil
+    found[#found + 1] = step.op ~= "same" and describe(step, own, isManaged) or nil
   end
   return found
+end
+
+---What project:drift gives, from what the run of its stacks has given.
+---@param members azure.Member[]
+---@param whole? azure.ProjectPlan
+---@param err? azure.Error
+function drift.ofSeveral(members, whole, err)
+  local byStack, isManaged = core.object {}, nil
+  for _, member in ipairs(members) do
+    local own = core.ownOptions(member.stack)
+    isManaged = isManaged or drift.managedBySiblings(own)
+    byStack[own.name] = member.result and drift.of(member.result, own, isManaged)
+  end
+  if whole then
+    return byStack, nil, whole.warnings
+  end
+  assert(err).result = nil
+  return nil, err, byStack
 end
 
 return drift

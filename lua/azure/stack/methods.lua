@@ -31,19 +31,22 @@ end
 
 function methods.drift(stack, options)
   local drift = require "azure.stack.drift"
-  local session <close> = core.session(core.ownOptions(stack))
-  local opening = session:order("drift", options)
+  local own = core.ownOptions(stack)
+  local session <close> = core.session(own)
+  local opening, isManaged = session:order("drift", options), drift.managedBySiblings(own)
   local given = session:callOptions()
   local confirm = given.confirm
-  given.confirm = confirm and function(plan)
-    return confirm(drift.of(plan))
-  end
+  given.confirm = confirm
+    and function(plan)
+      local found = drift.of(plan, own, isManaged)
+      return not found[1] or confirm(found)
+    end
 
   local plan, err = operation.finish(runs.start(stack, session, "drift", opening))
   if not plan then
     return nil, err
   end
-  return drift.of(plan)
+  return drift.of(plan, own, isManaged), nil, plan.warnings
 end
 
 ---Calls `work` with an open session of the stack.

@@ -365,18 +365,9 @@ end
 ---@param given? azure.ProjectOptions
 ---@return table<string, table[]>?
 ---@return azure.Error? err
----@return table<string, table[]>? partial # after a failure, that of the other stacks
+---@return table? more # the warnings; after a failure, the drift of the other stacks
 function Project:drift(given)
-  local whole, err = runSeveral(self, "drift", given)
-  local drifted, ended = core.object {}, whole or err and err.result
-  for name, plan in pairs(ended and ended.stacks or {}) do
-    drifted[name] = require("azure.stack.drift").of(plan)
-  end
-  if err then
-    err.result = nil
-    return nil, err, drifted
-  end
-  return drifted
+  return runSeveral(self, "drift", given)
 end
 
 return project

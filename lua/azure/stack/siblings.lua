@@ -1,5 +1,5 @@
--- The other stacks of a stack's project: which there are, and which of its outputs they use. Each state notes what
--- its stack uses, so this needs no program and no key.
+-- The other stacks of a stack's project: which there are, what they manage, and which of its outputs they use. Their
+-- states tell that, so this needs no program and no key.
 local core = require "azure.core"
 local lfs = require "lfs"
 local options = require "azure.program.options"
@@ -81,6 +81,26 @@ function siblings.names(own)
     end
   end
   return options.sortedKeys(all)
+end
+
+---The ids, in lower case, of what the project's stacks manage by a record or a template. A state that cannot be read
+---adds none.
+---@param own azure.OwnOptions # of any stack
+---@return table<string, true>
+function siblings.managed(own)
+  local ids = {}
+  for _, name in ipairs(own.listing and not own.memory and (siblings.names(own) or own.listing.stacks) or {}) do
+    local records = ask(own, name, name, {}, function(session)
+      return session:resources()
+    end)
+    for _, record in ipairs(records or {}) do
+      ids[record.id:lower()] = true
+      for id, owner in pairs(record.owners or {}) do
+        ids[id] = ids[id] or owner == "ours" or nil
+      end
+    end
+  end
+  return ids
 end
 
 ---What the state says that its stack uses. One that holds nothing uses nothing.

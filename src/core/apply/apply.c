@@ -94,6 +94,8 @@ static bool note_refresh(struct az_state *state, const struct az_refresh_step *s
 static bool accept_drift(struct az_state *state, const struct az_refresh_step *step, struct az_error *err) {
   if (json_array_size(json_object_get(step->drift, "changes")) == 0) return true;
   struct az_record record = *az_state_record(state, step->subject.id);
+  const json_t *children = json_object_get(step->drift, "children"); /* NULL if they could not be listed */
+  if (children) record.accepted_children = json_object_size(children) > 0 ? children : NULL;
   record.accepted = step->read.answer;
   return az_state_put(state, &record, err);
 }

@@ -3,6 +3,7 @@
  * declared. It takes nothing from the program but each resource's options and line. */
 #include "core/model/diff/rewrite.h"
 #include "core/plan/passes.h"
+#include "core/state/owners.h"
 #include <stdlib.h>
 
 enum { LONGEST_CREATE_SECONDS = 2 * 3600 };
@@ -12,6 +13,7 @@ struct visit {
   const struct az_plan *plan;
   struct az_refresh_step *step;
   enum az_look look;
+  const struct az_record *const *deployers; /* the records with a template, and then NULL */
 };
 
 /* A comparison leads from Azure's values to ours, as a write would. A refresh tells of the way that they
@@ -36,19 +38,34 @@ static json_t *open_choices(const struct az_schema *schema, const char *key, con
   return az_mark_of(value) ? az_json_share(value) : az_rewrite_children(schema, value, open_choices);
 }
 
-static bool find_undeclared(struct az_provider *provider, struct az_refresh_step *step,
-                            const struct az_subject *subject, const json_t *answer) {
-  step->drift = provider->methods->drift(provider, subject, answer);
+static bool is_deployed(const struct visit *visit, const char *id) {
+  for (const struct az_record *const *deployer = visit->deployers; *deployer; deployer++)
+    if (az_owner_in((*deployer)->owners, id) == AZ_OWNER_US) return true;
+  return false;
+}
+
+/* Leaves out what the comparison has already, and the children that a template of ours has made. */
+static bool keep_undeclared(const struct visit *visit) {
+  struct az_refresh_step *step = visit->step;
   json_auto_t *declared = json_object(), *undeclared = json_array();
   AZ_EACH_ITEM (step->comparison.changes, change)
     if (json_object_set(declared, az_json_text(change, "path"), change) != 0) return false;
-  AZ_EACH_ITEM (json_object_get(step->drift, "changes"), change)
-    if (!json_object_get(declared, az_json_text(change, "path")) &&
-        json_array_append(undeclared, change) != 0)
+  AZ_EACH_ITEM (json_object_get(step->drift, "changes"), change) {
+    if (json_object_get(declared, az_json_text(change, "path"))) continue;
+    if (!is_deployed(visit, az_json_text(change, "id")) && json_array_append(undeclared, change) != 0)
       return false;
+  }
 
   if (json_array_size(undeclared) > 0) step->verb = AZ_UPDATE;
   return json_object_set(step->drift, "changes", undeclared) == 0;
+}
+
+static enum az_outcome stage_children(struct az_task *task, struct az_error *err) {
+  struct visit *visit = (struct visit *)task;
+  const struct az_provider_methods *methods = visit->job.provider->methods;
+  if (methods->new_children)
+    AZ_TRY(methods->new_children(&visit->job, &visit->step->subject, visit->step->drift, err));
+  return keep_undeclared(visit) ? AZ_DONE : az_no_memory(err);
 }
 
 static enum az_outcome stage_compare(struct az_task *task, struct az_error *err) {
@@ -66,9 +83,11 @@ static enum az_outcome stage_compare(struct az_task *task, struct az_error *err)
   AZ_TRY(provider->methods->compare(&visit->job, &subject, &read, &step->comparison, err));
   step->verb = json_array_size(step->comparison.changes) > 0 ? AZ_UPDATE : AZ_SAME;
 
-  bool seeks_more = visit->plan->intent.seeks_drift && provider->methods->drift && answer;
-  if (seeks_more && !find_undeclared(provider, step, &subject, answer)) return az_no_memory(err);
-  return az_done_if(az_json_set(&step->comparison.changes, reversed(step->comparison.changes), err));
+  if (!az_json_set(&step->comparison.changes, reversed(step->comparison.changes), err)) return AZ_FAIL;
+  if (!visit->plan->intent.seeks_drift || !provider->methods->drift || !answer) return AZ_DONE;
+
+  if (!az_json_set(&step->drift, provider->methods->drift(provider, &subject, answer), err)) return AZ_FAIL;
+  return az_task_go(task, stage_children, err);
 }
 
 static enum az_outcome stage_read(struct az_task *task, struct az_error *err) {
@@ -125,9 +144,11 @@ static bool find_declarations(struct az_plan *plan, struct az_map *out, struct a
 bool az_plan_refresh(struct az_planner *planner, struct az_error *err) {
   struct az_plan *plan = planner->plan;
   struct az_loop *loop = &planner->loop;
-  struct visit *visit = az_loop_allocate(loop, plan->run->graph->state->record_count, sizeof *visit, err);
+  size_t count = plan->run->graph->state->record_count, deployer_count = 0;
+  struct visit *visit = az_loop_allocate(loop, count, sizeof *visit, err);
+  const struct az_record **deployers = az_loop_allocate(loop, count + 1, sizeof(void *), err);
   AZ_AUTO_MAP declarations = {0};
-  if (!visit || !find_declarations(plan, &declarations, err)) return false;
+  if (!visit || !deployers || !find_declarations(plan, &declarations, err)) return false;
 
   AZ_EACH_RECORD (plan->run->graph->state, record) {
     struct az_refresh_step *step = calloc(1, sizeof *step);
@@ -137,12 +158,14 @@ bool az_plan_refresh(struct az_planner *planner, struct az_error *err) {
     }
     if (!az_endpoints_subject(&planner->endpoints, record, &step->subject, err)) return false;
     step->subject.resource = az_map_get(&declarations, record->id);
+    if (step->subject.type->rules->carries_template) deployers[deployer_count++] = record;
 
     *visit =
         (struct visit){.job = {.provider = az_provider_for(plan->run, step->subject.type), .source = source},
                        .plan = plan,
                        .step = step,
-                       .look = AZ_GLANCE};
+                       .look = AZ_GLANCE,
+                       .deployers = deployers};
     if (!az_loop_add(loop, &visit++->job, stage_read, err)) return false;
   }
   return true;

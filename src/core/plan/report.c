@@ -73,6 +73,8 @@ static json_t *describe_changes(const struct az_redactor *redactor, const json_t
     az_builder_value(&builder, "before", json_object_get(change, "before"));
     az_builder_value(&builder, "after", json_object_get(change, "after"));
     az_builder_value(&builder, "drift", json_object_get(change, "drift"));
+    az_builder_value(&builder, "id", json_object_get(change, "id"));
+    az_builder_value(&builder, "child", json_object_get(change, "child"));
     if (json_array_append_new(shown, az_builder_end(&builder)) != 0) return NULL;
   }
   return json_incref(shown);

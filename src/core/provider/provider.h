@@ -197,6 +197,11 @@ struct az_provider_methods {
   /* A new object: the `changes` that others have made outside the record's declaration, the `writable` part
    * of the answer, and `by` and `time` if that tells. NULL when out of memory. The method may be NULL. */
   json_t *(*drift)(struct az_provider *provider, const struct az_subject *subject, const json_t *answer);
+  /* Adds to `drift`, which the method above has given, the children that others have made in the resource and
+   * that its answer does not list: all of them as `children`, for the record to accept, and among `changes`
+   * those that it has not accepted as they are. The method may be NULL. */
+  enum az_outcome (*new_children)(struct az_job *job, const struct az_subject *subject, json_t *drift,
+                                  struct az_error *err);
   /* Removes and holds back only what `shown` does. */
   bool (*compose)(struct az_provider *provider, const struct az_subject *subject,
                   const struct az_read_result *read, const struct az_comparison *shown,

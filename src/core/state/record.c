@@ -41,6 +41,7 @@ static const struct field {
     FIELD("baseline", baseline, OBJECT, SEALED),
     FIELD("seen", seen, OBJECT, SEALED),
     FIELD("accepted", accepted, OBJECT, SEALED),
+    FIELD("acceptedChildren", accepted_children, OBJECT, SEALED),
     FIELD("attempted", attempted, OBJECTS, SEALED),
     FIELD("key", seal, KEY, PLAIN),
     FIELD("dependencies", dependencies, TEXTS, PLAIN),

@@ -17,12 +17,13 @@ struct az_record {
   double granted; /* when the last write began that gave someone access */
 
   /* These hold digests in place of secrets. */
-  const json_t *declared;     /* the body last applied */
-  const json_t *baseline;     /* the answer just after that */
-  const json_t *seen;         /* the answer at the last refresh, if it differs */
-  const json_t *accepted;     /* the answer that drift outside `declared` is judged by, if not the baseline */
-  const json_t *attempted;    /* bodies of updates that did not end well */
-  const struct az_seal *seal; /* the key of those digests, if it is not the state's */
+  const json_t *declared; /* the body last applied */
+  const json_t *baseline; /* the answer just after that */
+  const json_t *seen;     /* the answer at the last refresh, if it differs */
+  const json_t *accepted; /* the answer that drift outside `declared` is judged by, if not the baseline */
+  const json_t *accepted_children; /* by id in lower case, others' children that are no drift as they are */
+  const json_t *attempted;         /* bodies of updates that did not end well */
+  const struct az_seal *seal;      /* the key of those digests, if it is not the state's */
 
   const json_t *dependencies, *secret_outputs;
   const json_t *owners;            /* see owners.h */

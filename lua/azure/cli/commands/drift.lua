@@ -1,10 +1,17 @@
 local console = require "azure.cli.console"
+local render = require "azure.render"
 local renderDrift = require "azure.render.drift"
 local session = require "azure.cli.session"
 local sortedKeys = require("azure.program.options").sortedKeys
 local terminal = require "azure.cli.terminal"
 
 local DRIFTED = 2
+
+local function warn(warnings)
+  if warnings and warnings[1] then
+    console.note(render.warnings(warnings, {}))
+  end
+end
 
 local function accept(opened, args)
   local isAsked = false
@@ -20,7 +27,8 @@ local function accept(opened, args)
     console.note "There is no terminal to ask on. Add --yes to accept without being asked."
   end
 
-  local drifted = opened:run("drift", { accept = true, confirm = confirm })
+  local drifted, warnings = opened:run("drift", { accept = true, confirm = confirm })
+  warn(warnings)
   local left = 0
   for _, found in ipairs(drifted) do
     local stays = found.gone
@@ -39,8 +47,9 @@ end
 ---A stack that cannot be read does not hide the drift of the others.
 local function ofSeveral(opened, args)
   console.check(not args.accept, "--accept is for one stack; name it with --stack")
-  local byStack, err, partial = opened:try("drift", {})
-  local found, parts, status = byStack or partial or {}, {}, 0
+  local byStack, err, more = opened:try("drift", {})
+  warn(byStack and more)
+  local found, parts, status = byStack or more or {}, {}, 0
   for index, name in ipairs(sortedKeys(found)) do
     parts[index] = ("Stack %s:\n%s"):format(name, renderDrift(found[name], console.style()))
     status = found[name][1] and DRIFTED or status
@@ -73,7 +82,8 @@ return {
       return accept(opened, args)
     end
 
-    local drifted = opened:run("drift", {})
+    local drifted, warnings = opened:run("drift", {})
+    warn(warnings)
     console.result(args, drifted, renderDrift(drifted, console.style()))
     return drifted[1] and DRIFTED or 0
   end,

@@ -128,8 +128,7 @@ end
 ---@param method "preview"|"up"|"refresh"|"destroy"|"drift"
 ---@param given any
 ---@param stackOptionNames string[]
----@return azure.ProjectPlan?
----@return azure.Error? err
+---@return any ... # what the project's method of that name gives
 function several.run(project, method, given, stackOptionNames)
   local what, runOptionNames = "project:" .. method, append({ "bodies" }, RUN_OPTIONS[method])
   given =
@@ -176,7 +175,11 @@ function several.run(project, method, given, stackOptionNames)
       forwardEvents(member.stack, given.onEvent)
     end
   end
-  return group:run()
+  local whole, failed = group:run()
+  if method == "drift" then
+    return require("azure.stack.drift").ofSeveral(group.members, whole, failed)
+  end
+  return whole, failed
 end
 
 return several

@@ -41,6 +41,7 @@ struct az_provider *az_arm_new(const struct az_run_view *view, struct az_error *
       .compare = az_arm_compare,
       .foresee = az_arm_foresee,
       .drift = az_arm_drift,
+      .new_children = az_arm_new_children,
       .compose = az_arm_compose,
       .dispose = az_arm_dispose,
       .remember = az_arm_remember,

@@ -18,8 +18,10 @@ struct search {
   struct az_job *job;
   const struct az_subject *subject;
   const struct az_inquiry *inquiry;
-  json_t *found;    /* from ids in lower case to ids */
-  const char *list; /* the path of the children that are being asked about */
+  json_t *found;       /* from ids in lower case to ids */
+  const char *list;    /* the path of the children that are being asked about */
+  const json_t *child; /* their entry in az_catalog_children */
+  json_t *entries;     /* see az_arm_find_children; NULL if only ids are wanted */
 };
 
 static bool is_ours(const struct search *search, const char *id) {
@@ -63,7 +65,8 @@ static json_t *foreign_children_in(const json_t *listing, const void *context) {
   AZ_EACH_ITEM (listing, item) {
     const char *id = az_json_text(item, "id");
     if (!id || is_ours(search, id) || is_azures(search, id, item)) continue;
-    json_t *child = json_pack("{ss ss*}", "id", id, "managedBy", az_json_text(item, "managedBy"));
+    json_t *child = json_pack("{ss ss* sO*}", "id", id, "managedBy", az_json_text(item, "managedBy"),
+                              "answer", search->entries ? item : NULL);
     if (json_array_append_new(children, child) != 0) return NULL;
   }
   return json_incref(children);
@@ -112,6 +115,13 @@ static bool note(struct search *search, const char *id, struct az_error *err) {
   return true;
 }
 
+static bool note_entry(struct search *search, const json_t *item, struct az_error *err) {
+  const char *id = az_json_text(item, "id");
+  if (is_leftover(search, id)) return true;
+  json_t *entry = json_pack("{sO sO}", "child", search->child, "answer", json_object_get(item, "answer"));
+  return json_object_set_new(search->entries, id, entry) == 0 || az_fail_memory(err);
+}
+
 /* `occasion` is that of a query which the search shares with others, or NULL. */
 static enum az_outcome ask(struct search *search, struct az_query query, const json_t **out,
                            struct az_error *err) {
@@ -147,7 +157,8 @@ static enum az_outcome note_foreign(struct search *search, const json_t *ids, st
     if (is_ours(search, az_json_text(item, "managedBy")) && !is_leftover(search, id)) continue;
     bool is_foreign;
     if (!check_foreign(search, id, &is_foreign, err)) return AZ_FAIL;
-    if (is_foreign && !note(search, id, err)) return AZ_FAIL;
+    if (is_foreign && !(search->entries ? note_entry(search, item, err) : note(search, id, err)))
+      return AZ_FAIL;
   }
   return AZ_DONE;
 }
@@ -233,6 +244,7 @@ static enum az_outcome look_at_child_type(struct search *search, const json_t *c
       .digest = children_in};
   const json_t *ids = NULL;
   search->list = path;
+  search->child = child;
   enum az_outcome outcome = ask(search, query, &ids, err);
   if (outcome == AZ_FAIL && is_not_served(err, version)) return AZ_DONE;
   AZ_TRY(outcome);
@@ -304,7 +316,7 @@ enum az_outcome az_arm_contents(struct az_job *job, const struct az_subject *sub
   json_auto_t *found = json_object();
   if (!found) return az_no_memory(err);
 
-  struct search search = {job, subject, inquiry, found, NULL};
+  struct search search = {.job = job, .subject = subject, .inquiry = inquiry, .found = found};
   AZ_TRY(look_at_unlisted(&search, err));
   AZ_TRY(look_at_children(&search, err));
   AZ_TRY(look_in_group(&search, err));
@@ -317,4 +329,11 @@ enum az_outcome az_arm_contents(struct az_job *job, const struct az_subject *sub
     if (list && !az_json_append(list, json_incref(id), err)) return AZ_FAIL;
   }
   return AZ_DONE;
+}
+
+enum az_outcome az_arm_find_children(struct az_job *job, const struct az_subject *subject,
+                                     const struct az_inquiry *inquiry, json_t *entries,
+                                     struct az_error *err) {
+  return look_at_children(
+      &(struct search){.job = job, .subject = subject, .inquiry = inquiry, .entries = entries}, err);
 }

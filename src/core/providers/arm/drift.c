@@ -71,8 +71,8 @@ static bool add(struct survey *survey, const json_t *entry, const json_t *before
   if (is_bookkeeping(pattern) || (!before && is_blank(after))) return true;
   if (az_alike(&survey->comparer, before, after, NULL, false)) return true;
 
-  json_t *change = json_pack("{sO sO sO* sO* sb}", "path", json_object_get(entry, "path"), "pattern", pattern,
-                             "before", before, "after", after, "drift", true);
+  json_t *change = json_pack("{sO sO* sO* sO* sb}", "path", json_object_get(entry, "path"), "id",
+                             json_object_get(entry, "id"), "before", before, "after", after, "drift", true);
   return json_array_append_new(survey->changes, change) == 0;
 }
 

@@ -15,6 +15,10 @@ AZ_ARM_METHOD(conceal);
 
 /* contents.c */
 AZ_ARM_METHOD(contents);
+/* Enters the foreign children that only their own lists show in the object `entries`, by id: each is its
+ * unmarked `answer` and, as `child`, its kind in az_catalog_children. */
+enum az_outcome az_arm_find_children(struct az_job *job, const struct az_subject *subject,
+                                     const struct az_inquiry *inquiry, json_t *entries, struct az_error *err);
 
 /* preflight/preflight.c */
 AZ_ARM_METHOD(preflight);
@@ -30,6 +34,9 @@ AZ_ARM_METHOD(compose);
 
 /* drift.c */
 AZ_ARM_METHOD(drift);
+
+/* new_children.c */
+AZ_ARM_METHOD(new_children);
 
 /* inside.c */
 AZ_ARM_METHOD(foresee);
