@@ -199,6 +199,19 @@ describe("a stack's state", function()
     assert.equal(before, shell.read(world:path "state.json"))
   end)
 
+  it("is not emptied there either if it has only a built-in provider's resources", function()
+    local world <close> = fixture.start()
+    local elsewhere <close> = fixture.start()
+    assert(world:up(function()
+      azure.entra.Application("app", { displayName = "App" })
+    end))
+
+    elsewhere.client = elsewhere.emulator:client { retry = { delay = 0.001, maxDelay = 0.001 } }
+    local stack = azure.stack { state = world.state, client = elsewhere.client, program = world.program }
+    assert.matches("another place", scenario.refusal(stack:destroy()).message)
+    assert.same({ app = "ready" }, world:recorded())
+  end)
+
   it("serves its emulator when that comes back on another port", function()
     local options = { dir = shell.scratch(), lro = false }
     local world <close> = fixture.start(nil, options)

@@ -1,5 +1,6 @@
 #include "core/plan/endpoints.h"
 #include "core/client/client.h"
+#include "core/model/schema/lua_type.h"
 #include "core/plan/passes.h"
 #include "core/state/endpoint.h"
 #include "core/support/text.h"
@@ -116,7 +117,8 @@ json_t *az_endpoint_of(const struct az_run_settings *settings, const struct az_c
                    at_home ? NULL : endpoint);
 }
 
-/* Reads the records of one place, one after the other, until it finds a resource. */
+/* Reads the records of one place, one after the other, until it finds a resource. One of a program's
+ * own providers lies at no endpoint, and proves nothing. */
 struct witness {
   struct az_job job;
   const struct az_endpoints *endpoints;
@@ -131,7 +133,7 @@ static enum az_outcome stage_seek(struct az_task *task, struct az_error *err) {
   for (const struct az_vector *records = &run->graph->state->records.values; witness->next < records->count;
        witness->next++) {
     const struct az_record *record = records->items[witness->next];
-    if (!record || record->status != AZ_READY || record->provider ||
+    if (!record || record->status != AZ_READY || az_is_lua_key(record->id) ||
         !az_text_same(endpoint_of(witness->endpoints, record), witness->endpoint))
       continue;
 
