@@ -30,6 +30,7 @@
 
 ---@class azure.Running
 ---@field entraNames? table<azure.EntraKind, table> # the automatic names that the state holds
+---@field entraLookups? table<any, table<string, azure.EntraLookups>> # by client
 ---@field entraReads? table<string, table> # what its lookups have found, by object id and by appId
 
 ---@class azure

@@ -270,6 +270,14 @@ local function afterWrites(dependsOn, what)
   return properties
 end
 
+---The client that a lookup is given, or that its component has; nil for the stack's.
+---@param args { client?: azure.Client }
+---@param running azure.Running
+---@return any
+function provider.clientOf(args, running)
+  return args.client or running.scope and running.scope.defaults.client
+end
+
 ---An Output of what `fetch` reads from Azure once the inputs are known.
 ---@param what string
 ---@param inputs table
@@ -278,7 +286,7 @@ end
 ---@return azure.Output
 function provider.lookUp(what, inputs, args, fetch)
   local running, own = require("azure.program.context").running(what)
-  local client = args.client or running.scope and running.scope.defaults.client
+  local client = provider.clientOf(args, running)
   if client ~= nil and getmetatable(client) ~= "azure.Client" then
     core.raise(what .. ": client: expected a client from azure.client")
   elseif own.emulator then

@@ -170,3 +170,98 @@ describe("what an object of Entra ID holds", function()
     assert(world:destroy())
   end)
 end)
+
+local function refer(world, path, id)
+  assert(
+    entra.send(world, "POST", path .. "/$ref", { ["@odata.id"] = "https://graph/directoryObjects/" .. id })
+  )
+  return id
+end
+
+-- Each adds something as another person would, and gives the end of its id.
+local OTHERS = {
+  ["a member"] = function(world, made)
+    return made.group .. "+" .. refer(world, "groups/" .. made.group .. "/members", entra.user(world, "u"))
+  end,
+  ["an owner of a group"] = function(world, made)
+    return made.group .. "+" .. refer(world, "groups/" .. made.group .. "/owners", entra.user(world, "u"))
+  end,
+  ["an owner of a service principal"] = function(world, made)
+    return refer(world, "servicePrincipals/" .. made.principal .. "/owners", entra.user(world, "u"))
+  end,
+  ["a password"] = function(world, made)
+    return assert(entra.send(world, "POST", "applications/" .. made.app .. "/addPassword", {})).keyId
+  end,
+  ["a password of a service principal"] = function(world, made)
+    return assert(entra.send(world, "POST", "servicePrincipals/" .. made.principal .. "/addPassword", {})).keyId
+  end,
+  ["a certificate"] = function(world, made)
+    assert(entra.send(world, "PATCH", "applications/" .. made.app, { keyCredentials = { { key = "AAAA" } } }))
+    return get(world, "applications/" .. made.app).keyCredentials[1].keyId
+  end,
+  ["a federated credential"] = function(world, made)
+    local body = { name = "theirs", issuer = "https://other", subject = "s", audiences = { "a" } }
+    assert(entra.send(world, "POST", "applications/" .. made.app .. "/federatedIdentityCredentials", body))
+    return made.app .. "+theirs"
+  end,
+}
+
+describe("what other people have put in an object of Entra ID", function()
+  for what, add in pairs(OTHERS) do
+    it("is named, and stops the delete until force: " .. what, function()
+      local world <close> = entra.start()
+      local made = assert(world:up(entra.everything)).outputs
+      assert.equal("", named(assert(world:preview(nil, { destroy = true })), "foreign"))
+      local id = add(world, made)
+
+      assert.equal(
+        id,
+        named(assert(world:preview(nil, { destroy = true })), "foreign"):match "^%S*$":sub(-#id)
+      )
+      assertFails(id, world:destroy())
+      local holder = id:find(made.group, 1, true) and "groups/" .. made.group or "applications/" .. made.app
+      assert(entra.send(world, "GET", holder))
+
+      assert.matches(
+        id,
+        named(assert(world:preview(nil, { destroy = true, force = true })), "takes"),
+        1,
+        true
+      )
+      assert(world:destroy(FORCE))
+      assert.same({}, world:recorded())
+    end)
+  end
+
+  it("includes the application's service principal", function()
+    local world <close> = entra.start()
+    local made = assert(world:up(program())).outputs
+    assert(entra.send(world, "POST", "servicePrincipals", { appId = made.appId }))
+    assertFails("servicePrincipals/" .. made.appId, world:destroy())
+  end)
+
+  it("stops a forced delete if it came after the plan", function()
+    local world <close> = entra.start()
+    local made = assert(world:up(entra.everything)).outputs
+    local function confirm()
+      return OTHERS["a member"](world, made) ~= nil
+    end
+    assertFails("the plan did not show", world:destroy { force = true, confirm = confirm })
+  end)
+
+  it("is not what the stack lists, the owner that made it, or a member by rule", function()
+    local world <close> = entra.start()
+    local user = entra.user(world, "user")
+    local made = assert(world:up(function()
+      local certificates = { { key = "AAAA" }, { key = azure.secret "QkJCQkJCQkJC" } }
+      entra.group("listed", { members = { user:upper() }, owners = { user } })
+      return {
+        app = entra.app({ owners = { user }, keyCredentials = certificates }).id,
+        ruled = entra.group("ruled", { groupTypes = { "DynamicMembership" }, membershipRule = "x" }).id,
+      }
+    end)).outputs
+    refer(world, "applications/" .. made.app .. "/owners", world.client:identity().objectId)
+    refer(world, "groups/" .. made.ruled .. "/members", user)
+    assert(world:destroy())
+  end)
+end)

@@ -135,6 +135,18 @@ describe("azure.entra", function()
     assert.equal("theirs", get(world, path).keyCredentials[1].displayName)
   end)
 
+  it("takes out a certificate whose key was secret when another takes its place", function()
+    local world <close> = entra.start()
+    local function program(key)
+      return appProgram { keyCredentials = { { key = azure.secret(key), displayName = key:lower() } } }
+    end
+    assert(world:up(program "T0xET0xET0xE"))
+    local id = assert(world:up(program "TkVXTkVXTkVX")).outputs.id
+    local certificates = get(world, "applications/" .. id).keyCredentials
+    assert.same({ 1, "tkvxtkvxtkvx" }, { #certificates, certificates[1].displayName })
+    assert.same({}, ops(world:preview()))
+  end)
+
   it("removes a member from one group while it adds it to another", function()
     local world <close> = entra.start()
     local user = entra.user(world, "user")
@@ -277,6 +289,28 @@ describe("azure.entra", function()
     assert(send(world, "POST", "users", { displayName = "ada", userPrincipalName = "second@example.com" }))
     assertFails("2 have the displayName", world:up(program "ada"))
     assert.equal(id, azure.entra.getUser({ userPrincipalName = "ada@example.com", client = world.client }).id)
+  end)
+
+  it("reads many lookups together, and still finds exactly one for each", function()
+    local world <close> = entra.start()
+    local ids = {}
+    for index = 1, 40 do
+      ids["user" .. index] = entra.user(world, "user" .. index)
+    end
+    local function program()
+      local found = {}
+      for name in pairs(ids) do
+        found[name] = azure.entra.getUser({ displayName = name:upper() }).id
+      end
+      return found
+    end
+    assert.same(ids, assert(world:up(program)).outputs)
+    assert.equal(1, #world.emulator:requests())
+
+    assert(send(world, "POST", "users", { displayName = "user7", userPrincipalName = "second@example.com" }))
+    assertFails("2 have the displayName 'USER7'", world:preview())
+    ids.user7, ids.nobody = nil, ""
+    assertFails("none has the displayName 'NOBODY'", world:preview())
   end)
 
   it("serves a script", function()

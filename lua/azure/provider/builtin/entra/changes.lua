@@ -2,6 +2,7 @@
 local core = require "azure.core"
 local graph = require "azure.provider.builtin.entra.graph"
 local lag = require "azure.provider.builtin.entra.lag"
+local names = require "azure.provider.builtin.entra.names"
 
 local changes = {}
 
@@ -18,9 +19,13 @@ local function tableOf(value)
   return type(value) == "table" and value or {}
 end
 
-local function identityOf(item)
+---@param item any # of a shared list
+---@return string
+function changes.identityOf(item)
   return tostring(type(item) == "table" and item.keyId or item):lower()
 end
+
+local identityOf = changes.identityOf
 
 local function setOf(list)
   local set = {}
@@ -28,6 +33,21 @@ local function setOf(list)
     set[identityOf(item)] = true
   end
   return set
+end
+
+---Gives each certificate whose key is plain text a keyId, by which it is told from other people's. One that derived
+---from a secret Output would be secret too, so those get theirs only when they are written.
+---@param inputs table
+---@return string[] # the keyIds
+function changes.nameCertificates(inputs)
+  local keyIds = {}
+  for _, certificate in ipairs(tableOf(inputs.keyCredentials)) do
+    if type(certificate) == "table" and type(certificate.key) == "string" then
+      certificate.keyId = certificate.keyId or core.templateCall("guid", certificate.key)
+      keyIds[#keyIds + 1] = type(certificate.keyId) == "string" and identityOf(certificate) or nil
+    end
+  end
+  return keyIds
 end
 
 ---The declared value, with what has left the declaration set back.
@@ -50,8 +70,16 @@ local function withResets(name, declared, applied)
 end
 
 ---The items of a shared list that this stack has written, or has tried to.
-local function ownItems(context, name)
+---@param context azure.ProviderContext
+---@param name string
+---@return table<string, true> # by identity
+function changes.ownItems(context, name)
   local own = setOf((context.applied or {})[name])
+  for _, keyId in
+    ipairs(name == "keyCredentials" and tableOf(tableOf(context.recorded)[names.WRITTEN]).keyIds or {})
+  do
+    own[keyId] = true
+  end
   for _, attempt in ipairs(context.attempted or {}) do
     for identity in pairs(setOf(attempt[name])) do
       own[identity] = true
@@ -94,7 +122,7 @@ function changes.patch(kind, inputs, found, context)
     for name in pairs(side) do
       local wanted
       if kind.shared[name] then
-        wanted = withOthers(inputs[name], ownItems(context, name), found[name])
+        wanted = withOthers(inputs[name], changes.ownItems(context, name), found[name])
       else
         wanted = withResets(name, inputs[name], applied[name])
       end
@@ -213,7 +241,7 @@ end
 ---@param live string[]
 ---@return fun(ids: string[]): boolean # whether a later read shows that
 function changes.relate(context, path, relation, declared, live)
-  local wanted, present, own = setOf(declared), setOf(live), ownItems(context, relation)
+  local wanted, present, own = setOf(declared), setOf(live), changes.ownItems(context, relation)
   local missing, unwanted = {}, {}
   for _, id in ipairs(tableOf(declared)) do
     missing[#missing + 1], present[id:lower()] = not present[id:lower()] and id or nil, true

@@ -213,25 +213,45 @@ function graph.list(context, path)
   end
 end
 
-local function readByFilter(client, collection, query, entries)
+---The objects whose field has one of the values, by that value in lower case. A value whose filter was refused, or
+---did not fit in one page, has no entry.
+---@param client azure.Client
+---@param collection string
+---@param field string
+---@param values string[]
+---@param query? string
+---@return table<string, table[]>
+function graph.among(client, collection, field, values, query)
   local reads, found = {}, {}
-  for first = 1, #entries, FILTER_SIZE do
-    local ids = {}
-    for index = first, math.min(first + FILTER_SIZE - 1, #entries) do
-      ids[#ids + 1] = graph.literal(entries[index].path)
+  for first = 1, #values, FILTER_SIZE do
+    local literals = {}
+    for index = first, math.min(first + FILTER_SIZE - 1, #values) do
+      literals[#literals + 1] = graph.literal(values[index])
     end
-    local filter = ("%s?$filter=id%%20in%%20(%s)"):format(collection, table.concat(ids, ","))
+    local filter = ("%s?$filter=%s%%20in%%20(%s)"):format(collection, field, table.concat(literals, ","))
     reads[#reads + 1] = { path = filter .. (query and "&" .. query or "") }
   end
 
   sendReads(client, reads, 1)
   for _, read in ipairs(reads) do
-    for _, object in ipairs(not read.err and read.body.value or {}) do
-      found[tostring(object.id):lower()] = object
+    local isWhole = not read.err and type(read.body["@odata.nextLink"]) ~= "string"
+    for _, object in ipairs(isWhole and read.body.value or {}) do
+      local value = tostring(object[field]):lower()
+      found[value] = found[value] or {}
+      table.insert(found[value], object)
     end
   end
+  return found
+end
+
+local function readByFilter(client, collection, query, entries)
+  local ids = {}
+  for index, entry in ipairs(entries) do
+    ids[index] = entry.path
+  end
+  local found = graph.among(client, collection, "id", ids, query)
   for _, entry in ipairs(entries) do
-    entry.body = found[entry.path]
+    entry.body = (found[entry.path] or {})[1]
   end
 end
 

@@ -1,4 +1,5 @@
 -- azure.entra: the objects of Entra ID, as built-in providers over Microsoft Graph.
+local changes = require "azure.provider.builtin.entra.changes"
 local contents = require "azure.provider.builtin.entra.contents"
 local core = require "azure.core"
 local graph = require "azure.provider.builtin.entra.graph"
@@ -67,11 +68,13 @@ local function define(kind)
   -- An Output may have given an empty table, which only the type can tell for a list.
   local function write(id, given, found, context)
     local inputs = schema.shape(given, kind.fields, {})
-    if found and not kind.isPassword then
-      return graph.explained(kind.permission, objects.update, kind, id, inputs, found, context)
-    end
-    local create = kind.isPassword and passwords.add or objects.create
-    return graph.explained(kind.permission, create, kind, id, inputs, context)
+    local keyIds = changes.nameCertificates(inputs)
+    return graph.explained(kind.permission, function()
+      local outputs = found and not kind.isPassword and objects.update(kind, id, inputs, found, context)
+        or (kind.isPassword and passwords.add or objects.create)(kind, id, inputs, context)
+      outputs[names.WRITTEN].keyIds = keyIds[1] and keyIds
+      return outputs
+    end)
   end
 
   return provider.builtIn {

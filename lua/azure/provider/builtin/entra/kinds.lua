@@ -1,4 +1,5 @@
 -- The kinds of object in Entra ID: what each takes, what it is known by, and where Microsoft Graph keeps it.
+local changes = require "azure.provider.builtin.entra.changes"
 local core = require "azure.core"
 local graph = require "azure.provider.builtin.entra.graph"
 local names = require "azure.provider.builtin.entra.names"
@@ -22,10 +23,15 @@ local schema = require "azure.provider.builtin.entra.schema"
 ---@field find fun(key: table, context: azure.ProviderContext): table?
 ---@field path fun(key: table, found?: table): string
 ---@field insertion? fun(key: table, body: table, context: azure.ProviderContext): string, table # what to POST
+---@field children? fun(found: table, context: azure.ProviderContext): azure.EntraObject[] # those that stop its delete
 ---@field prepare? fun(inputs: table, name: string)
 ---@field deletesFirst? boolean # Graph would refuse its successor while it exists
 ---@field grantsAccess? boolean
 ---@field isPassword? boolean
+
+---@class azure.EntraObject
+---@field kind azure.EntraKind
+---@field object table # as Graph shows it, with all of its keys
 
 local escape = core.content.escape
 
@@ -59,22 +65,12 @@ local function listed(listOf, kind)
   return kind
 end
 
----A certificate is told from other people's by its keyId.
-local function nameCertificates(inputs)
-  for _, certificate in ipairs(type(inputs.keyCredentials) == "table" and inputs.keyCredentials or {}) do
-    if type(certificate) == "table" and certificate.key and not certificate.keyId then
-      local key = certificate.key
-      certificate.keyId = require("azure").guid(type(key) == "string" and key or core.all({ key })[1])
-    end
-  end
-end
-
 local function directoryObject(kind)
   local name = kind.keys[1]
   function kind.find(key, context)
     return graph.get(context, ("%s(%s=%s)"):format(kind.collection, name, graph.literal(key[name])))
   end
-  kind.prepare = nameCertificates
+  kind.prepare = changes.nameCertificates
   return listed(function()
     return kind.collection
   end, kind)
@@ -145,6 +141,17 @@ kinds.FederatedIdentityCredential = listed(credentialsOf, {
     return among(graph.list(context, credentialsOf(key)), key, "name")
   end,
 })
+
+function kinds.Application.children(found, context)
+  local children, principal = {}, kinds.ServicePrincipal.find(found, context)
+  children[1] = principal and { kind = kinds.ServicePrincipal, object = graph.plain(principal) }
+  for _, credential in ipairs(graph.list(context, credentialsOf { applicationId = found.id }) or {}) do
+    local object = graph.plain(credential)
+    object.applicationId = found.id
+    children[#children + 1] = { kind = kinds.FederatedIdentityCredential, object = object }
+  end
+  return children
+end
 
 local function assignmentsOf(key)
   return ("servicePrincipals/%s/appRoleAssignedTo"):format(escape(key.resourceId))

@@ -3,7 +3,21 @@ local core = require "azure.core"
 
 local names = {}
 
+---The output that says when and in which tenant an object was last written, who made it, and which `keyIds` are ours.
+names.WRITTEN = "@written"
+
 local MOST_BYTES = 80
+
+---@param collection string
+---@param ... string # the values that tell it from the others in that
+---@return string
+function names.join(collection, ...)
+  local parts = { ... }
+  for index, part in ipairs(parts) do
+    parts[index] = core.content.escape(part)
+  end
+  return ("/providers/Microsoft.Graph/%s/%s"):format(collection, table.concat(parts, "+"))
+end
 
 ---@param kind azure.EntraKind
 ---@param key table
@@ -16,9 +30,9 @@ function names.id(kind, key)
     if not (value == nil and isOptional) and (type(value) ~= "string" or value:find "^%.?%.?$") then
       error(name .. ": expected text that is not empty, and not secret", 0)
     end
-    parts[index] = core.content.escape(value or "")
+    parts[index] = value or ""
   end
-  return ("/providers/Microsoft.Graph/%s/%s"):format(kind.collection, table.concat(parts, "+"))
+  return names.join(kind.collection, table.unpack(parts))
 end
 
 ---@param kind azure.EntraKind

@@ -11,8 +11,7 @@ local names = require "azure.provider.builtin.entra.names"
 
 local objects = {}
 
----The output that says when, and in which tenant, the object was last written. A stored format.
-local WRITTEN = "@written"
+local WRITTEN = names.WRITTEN
 
 local function refuse(format, ...)
   error(core.failure { kind = "conflict", message = format:format(...) }, 0)
@@ -22,11 +21,38 @@ local function tenantOf(context)
   return (context.client:identity() or {}).tenantId
 end
 
+---The object id of the sign-in that made the object. Until the state has that, it is taken to be the present one.
+---@param context azure.ProviderContext
+---@return string
+function objects.creatorOf(context)
+  local written = (context.recorded or {})[WRITTEN] or {}
+  return (written.creatorId or (context.client:identity() or {}).objectId or ""):lower()
+end
+
+---A context in which nothing counts as declared, so that a read asks for no members or owners.
+---@param context azure.ProviderContext
+---@return azure.ProviderContext
+function objects.undeclared(context)
+  return setmetatable({ applied = {} }, { __index = context })
+end
+
+---@param group table
+---@return boolean # whether a rule chooses its members
+function objects.isDynamic(group)
+  for _, groupType in ipairs(group.groupTypes or {}) do
+    if groupType:lower() == "dynamicmembership" then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param outputs table
 ---@param context azure.ProviderContext
 ---@return table
 function objects.stamped(outputs, context)
-  outputs[WRITTEN] = { time = os.time(), tenantId = tenantOf(context) }
+  outputs[WRITTEN] =
+    { time = os.time(), tenantId = tenantOf(context), creatorId = objects.creatorOf(context) }
   lag.noteNew(context, outputs)
   return outputs
 end
@@ -250,7 +276,7 @@ function objects.create(kind, id, inputs, context)
   for relation in pairs(kind.relations) do
     rest[relation] = inputs[relation]
   end
-  return objects.update(kind, id, rest, found, setmetatable({ applied = {} }, { __index = context }))
+  return objects.update(kind, id, rest, found, objects.undeclared(context))
 end
 
 ---@param kind azure.EntraKind
@@ -259,7 +285,7 @@ end
 ---@param context azure.ProviderContext
 ---@return true
 function objects.delete(kind, id, recorded, context)
-  local key, unrelated = names.keyOf(kind, id), setmetatable({ applied = {} }, { __index = context })
+  local key, unrelated = names.keyOf(kind, id), objects.undeclared(context)
   local hasMoved = key.memberId
     and changes.membersOf(context, "groups/" .. key.groupId).listed[key.memberId:lower()]
   local found = not hasMoved and objects.read(kind, id, recorded, unrelated)

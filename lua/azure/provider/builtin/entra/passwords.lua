@@ -14,10 +14,16 @@ local function suffixOf(key)
   return (" (lua-azure %s)"):format(key.tag)
 end
 
+---@param password table
+---@return string? # nil for one that no stack has made
+function passwords.tagOf(password)
+  return tostring(password.displayName):match " %(lua%-azure (%w+)%)$"
+end
+
 local function tagged(key, context)
-  local application, suffix, own = graph.object(context, "applications", key.applicationId), suffixOf(key), {}
+  local application, own = graph.object(context, "applications", key.applicationId), {}
   for _, password in ipairs(application and application.passwordCredentials or {}) do
-    own[#own + 1] = tostring(password.displayName):sub(-#suffix) == suffix and password or nil
+    own[#own + 1] = passwords.tagOf(password) == key.tag and password or nil
   end
   return own
 end
