@@ -284,6 +284,17 @@ end)
 describe("a scale set's capacity", function()
   local ID = "Microsoft.Compute/virtualMachineScaleSets/workers"
 
+  local function scaler(target, enabled)
+    return inGroup("Insights/autoscalesettings", "scaler", {
+      location = "eastus",
+      targetResourceUri = target,
+      enabled = enabled,
+      profiles = {
+        { name = "all", capacity = { minimum = "1", maximum = "9", default = "2" }, rules = azure.array {} },
+      },
+    })
+  end
+
   local function program(edits)
     return function()
       fixture.group()
@@ -293,17 +304,9 @@ describe("a scale set's capacity", function()
         sku = { name = "Standard_B1s", capacity = edits.capacity or 2 },
         tags = edits.tags,
       })
-      inGroup("Insights/autoscalesettings", "scaler", {
-        targetResourceUri = edits.target or workers.id,
-        enabled = edits.enabled ~= false,
-        profiles = {
-          {
-            name = "all",
-            capacity = { minimum = "1", maximum = "9", default = "2" },
-            rules = azure.array {},
-          },
-        },
-      })
+      if not edits.alone then
+        scaler(edits.target or workers.id, edits.enabled ~= false)
+      end
     end
   end
 
@@ -336,6 +339,34 @@ describe("a scale set's capacity", function()
     assert.same({ "sku.capacity" }, fixture.paths(fixture.step(assert(world:preview(off)), "workers")))
     assert(world:up(off))
     assert.equal(2, world.emulator:get(world:id(ID)).sku.capacity)
+  end)
+
+  it("is that of a setting outside the stack too, for as long as that is on", function()
+    local world <close> = scaled { alone = true }
+    assert(world.client:create(scaler(world:id(ID), true)):wait())
+    assert.same({}, fixture.ops(world:preview()))
+
+    assert(world:up(program { alone = true, tags = { a = "b" } }))
+    assert.equal(5, world.emulator:get(world:id(ID)).sku.capacity)
+    assert.same({}, fixture.ops(world:preview()))
+    assert.same({}, fixture.ops(world:preview(nil, { refresh = false })))
+
+    assert(world.client:create(scaler(world:id(ID), false)):wait())
+    assert.same({ "sku.capacity" }, fixture.paths(fixture.step(assert(world:preview()), "workers")))
+    assert(world:up())
+    assert.equal(2, world.emulator:get(world:id(ID)).sku.capacity)
+    assert.same({}, fixture.ops(world:preview()))
+  end)
+
+  it("drifts when the settings may not be listed", function()
+    local world <close> = scaled { alone = true }
+    world.emulator:inject {
+      method = "GET",
+      path = "autoscalesettings",
+      status = 403,
+      code = "AuthorizationFailed",
+    }
+    assert.same({ workers = "update" }, fixture.ops(world:preview()))
   end)
 
   it("drifts when the setting is for something else", function()

@@ -146,6 +146,96 @@ describe("a deleted vault", function()
     assert.same({}, fixture.ops(world:preview()))
   end)
 
+  describe("with someone else's access policy and tag", function()
+    local OURS, THEIRS = "aaaaaaaa-1111-1111-1111-111111111111", "bbbbbbbb-1111-1111-1111-111111111111"
+
+    local function policy(objectId)
+      local tenantId = "00000000-0000-0000-0000-000000000009"
+      return { tenantId = tenantId, objectId = objectId, permissions = { secrets = { "get" } } }
+    end
+
+    local function shared(first)
+      local world = services.strict()
+      assert(world:up(first))
+      world:tamper(world:id(VAULT), function(body)
+        table.insert(body.properties.accessPolicies, policy(THEIRS))
+        body.tags, body.properties.enabledForDeployment = { owner = "them" }, true
+      end)
+      return world
+    end
+
+    local function principals(world)
+      local found = {}
+      for _, entry in ipairs(world.emulator:get(world:id(VAULT)).properties.accessPolicies) do
+        found[#found + 1] = entry.objectId
+      end
+      table.sort(found)
+      return found
+    end
+
+    local LISTED = program({}, { accessPolicies = { policy(OURS) } })
+
+    it("keeps them when it is recovered, and the run names them", function()
+      local world <close> = shared(LISTED)
+      assert(world:destroy())
+
+      assert.matches(
+        "came back with properties.accessPolicies[" .. THEIRS,
+        services.warnings(assert(world:up())),
+        1,
+        true
+      )
+      assert.same({ OURS, THEIRS }, principals(world))
+      for _, edition in ipairs { "1", "2" } do
+        assert(world:up(program({}, { accessPolicies = { policy(OURS) }, tags = { edition = edition } })))
+        local vault = world.emulator:get(world:id(VAULT))
+        assert.same({ "them", true }, { vault.tags.owner, vault.properties.enabledForDeployment })
+        assert.same({ OURS, THEIRS }, principals(world))
+      end
+      assert.same({}, fixture.ops(world:preview()))
+    end)
+
+    it("keeps them when a script recovers it", function()
+      local world <close> = shared(LISTED)
+      assert(world.client:delete(world:id(VAULT)):wait())
+
+      local made = assert(
+        world.client:create(fixture.vault("vault", { location = "eastus", tags = { a = "b" } })):wait()
+      )
+      assert.same({ a = "b", owner = "them" }, made.tags)
+      assert.same({ OURS, THEIRS }, principals(world))
+    end)
+
+    it("drops them with the option exclusive", function()
+      local world <close> = shared(LISTED)
+      assert(world:destroy())
+
+      assert(world:up(program({}, { accessPolicies = { policy(OURS) } }, { exclusive = true })))
+      assert.same({ OURS }, principals(world))
+      assert.same({}, fixture.ops(world:preview()))
+    end)
+
+    local DECLARED = {
+      ["in its list"] = LISTED,
+      ["on its own"] = function()
+        fixture.group()
+        local vaultName = fixture.vault("vault").name
+        azure.keyvault.AccessPolicy(
+          "reader",
+          { resourceGroupName = "rg", vaultName = vaultName, policy = policy(OURS) }
+        )
+      end,
+    }
+    for how, first in pairs(DECLARED) do
+      it("does not bring back our policy " .. how .. ", if its replacement drops that", function()
+        local world <close> = shared(first)
+        assert(world:up(program {}, { replace = { "vault" }, allowReplace = true }))
+        assert.same({ THEIRS }, principals(world))
+        assert.same({}, fixture.ops(world:preview()))
+      end)
+    end
+  end)
+
   it("is neither recovered nor purged if it was another group's", function()
     local world <close> = services.strict()
     assert(world:up(function()

@@ -1,6 +1,7 @@
 local azure = require "azure"
 local fixture = require "spec.support.fixture"
 local services = require "spec.services.support"
+local shell = require "spec.support.shell"
 
 local function program(siteConfig, planOptions)
   return function()
@@ -55,6 +56,32 @@ describe("a web app", function()
     }, fixture.paths(fixture.step(assert(world:preview()), "site")))
     assert.same({}, assert(world:up()).warnings)
     assert.same({}, fixture.ops(world:preview()))
+  end)
+
+  it("shows no change for the rule with which Azure ends its list, when it is imported", function()
+    assert(world:stack():forget "site")
+    local plan = assert(world:preview(function()
+      program(nil, { protect = true })()
+      local args = { serverFarmId = world:id "Microsoft.Web/serverfarms/plan", siteConfig = CONFIG }
+      services.inGroup("Web/sites", "site", args, { import = true })
+    end))
+    assert.same({}, fixture.paths(fixture.step(plan, "site")))
+  end)
+
+  it("shows others' rules but not Azure's own, if its baseline has none, as release 0.1 left it", function()
+    local state = azure.json.decode(shell.read(world:path "state.json"))
+    for _, record in ipairs(state.resources) do
+      record.baseline.properties.siteConfig = nil
+    end
+    shell.write(world:path "state.json", azure.json.encode(state))
+    assert.same({}, fixture.ops(world:preview()))
+
+    local theirs = { name = "theirs", ipAddress = "198.51.100.0/24", action = "Allow", priority = 200 }
+    put("web", { ipSecurityRestrictions = { CONFIG.ipSecurityRestrictions[1], theirs } })
+    assert.same(
+      { "properties.siteConfig.ipSecurityRestrictions[theirs]" },
+      fixture.paths(fixture.step(assert(world:preview()), "site"))
+    )
   end)
 
   it("shows drift in its settings and connection strings, and none of Azure's values", function()

@@ -14,6 +14,7 @@
 ---@field addOnly? string[] # maps that may gain keys, while removing one replaces the resource
 ---@field growOnly? string[] # numbers that may grow, while lowering one replaces the resource
 ---@field implied? table<string, any> # by path, with no `*`: the default that holds where Azure shows nothing
+---@field appended? table<string, table> # by the path of a list, with no `*`: the values that mark an item which Azure adds to it
 ---@field viaChild? { path: string, child: string, at: string } # after a create, the value at `path` changes only by a PUT of `child`, below the id, with it at `at`
 ---@field secrets? string[] # paths that are secret, whichever side the value comes from
 ---@field withheld? string[] # paths that a GET leaves out although the types do not say so
@@ -37,7 +38,7 @@
 ---@field readBy? azure.ReadBy # how to read what has no GET
 ---@field parts? azure.Part[] # values that its GET leaves out, and where they are
 ---@field movedByAzure? azure.Conditional[] # paths that Azure changes by itself: no drift, and an update keeps Azure's value
----@field movedBy? azure.Mover[] # the same, while the program has another resource that tells Azure to
+---@field movedBy? azure.Mover[] # the same, while another resource in the subscription tells Azure to
 ---@field passing? { status: integer, code?: string, text?: string, seconds?: number }[] # refusals that are waited out
 ---@field lifts? { onCreate?: azure.Hindrance, onUpdate?: azure.Hindrance, onDelete?: azure.Hindrance } # refusals that the rest of the run then waits out
 ---@field retired? azure.Retirement

@@ -32,6 +32,8 @@ static bool hold(struct making *making, const json_t **field, json_t *value, str
 struct az_comparison az_shown_comparison(const struct az_write_attempt *attempt) {
   struct az_comparison shown = attempt->step->comparison;
   if (!attempt->step->facts.read.exists) shown.held = attempt->settled->comparison.held;
+  /* A recovery with the option `exclusive` has shown all the members that the resource is to have. */
+  if (attempt->recovers) shown.evictions = attempt->settled->comparison.evictions;
   return shown;
 }
 
@@ -136,6 +138,14 @@ static json_t *attempts_with(const struct making *making, const json_t *body) {
   return json_array_append(attempts, sealed) == 0 ? json_incref(attempts) : NULL;
 }
 
+/* A new array of all that the record has declared or attempted. */
+static json_t *bodies_of(const struct az_record *record) {
+  json_auto_t *bodies = json_pack("[O]", record->declared);
+  return record->attempted && json_array_extend(bodies, (json_t *)record->attempted) != 0
+             ? NULL
+             : json_incref(bodies);
+}
+
 /* The actions that were called on a former resource of this id have not been called on the new one. */
 static bool forget_calls(struct az_state *state, const char *id, struct az_error *err) {
   if (!az_json_folded(state->actions, id, strlen(id))) return true;
@@ -172,6 +182,9 @@ bool az_record_intent(const struct az_write_attempt *attempt, struct az_error *e
   record->since = is_new ? now : 0;
   record->declared = attempt->composition.own;
   record->api_version = vertex->type->api_version;
+  /* What we had declared comes back with a recovery, and is still ours to remove. */
+  const struct az_record *deleted = attempt->recovers ? attempt->step->record : NULL;
+  if (deleted && !hold(&making, &record->attempted, bodies_of(deleted), err)) return false;
   if (!facts->read.exists && !forget_calls(making.state, vertex->id, err)) return false;
   return remember(&making, NULL, err) && az_state_put(making.state, record, err);
 }

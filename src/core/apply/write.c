@@ -89,17 +89,19 @@ static enum az_outcome keep_what_was_made(const struct az_write_attempt *attempt
   return AZ_FAIL;
 }
 
+/* Reads again, for another write. The intent stays, since a write may have arrived. */
+static enum az_outcome start_over(struct az_write_attempt *attempt, struct az_error *err) {
+  attempt->tries++;
+  attempt->base.job.insists = attempt->base.committed = false;
+  return az_task_go(&attempt->base.job.task, stage_read, err);
+}
+
 static enum az_outcome after_failure(struct az_write_attempt *attempt, struct az_error *err) {
   struct az_attempt *base = &attempt->base;
   if (base->receipt.effect == AZ_MADE) return keep_what_was_made(attempt);
 
   bool may_retry = attempt->tries + 1 < MOST_TRIES && !base->applier->graph->notes->halted;
-  if (base->receipt.effect == AZ_OUTDATED && may_retry) {
-    /* The refusal may answer a repeat of a write that did arrive, so the intent stays. */
-    attempt->tries++;
-    base->job.insists = base->committed = false;
-    return az_task_go(&base->job.task, stage_read, err);
-  }
+  if (base->receipt.effect == AZ_OUTDATED && may_retry) return start_over(attempt, err);
 
   /* While the work goes on there is nothing to see yet, and the next run waits for it. */
   attempt->failure = base->receipt.effect == AZ_UNDER_WAY ? NULL : malloc(sizeof *attempt->failure);
@@ -111,6 +113,10 @@ static enum az_outcome after_failure(struct az_write_attempt *attempt, struct az
 static enum az_outcome after_write(struct az_attempt *base, enum az_outcome outcome, struct az_error *err) {
   struct az_write_attempt *attempt = (struct az_write_attempt *)base;
   if (outcome == AZ_FAIL) return after_failure(attempt, err);
+  if (base->receipt.only_recovered)
+    return attempt->tries < MOST_TRIES
+               ? start_over(attempt, err)
+               : az_refuse(err, AZ_CONFLICT, "is recovered, but Azure does not show it yet");
 
   if (!warn_of_ignored(attempt, err)) return AZ_FAIL;
   if (!az_record_outcome(attempt, attempt->composition.own, &base->receipt.read, err)) return AZ_FAIL;
@@ -147,8 +153,19 @@ static enum az_outcome stage_compose(struct az_task *task, struct az_error *err)
   return az_gate_write(attempt, after_write, err);
 }
 
+/* Azure does not show what a deleted resource holds, so the plan could not name it. */
+static bool warn_of_recovered(const struct az_write_attempt *attempt, struct az_error *err) {
+  AZ_EACH_ITEM (attempt->recovers ? attempt->settled->comparison.foreign : NULL, path)
+    if (!az_warn(attempt->base.applier->graph->notes, err,
+                 "%s: came back with %s, which is not declared and stays",
+                 attempt->step->vertex->resource->name, json_string_value(path)))
+      return false;
+  return true;
+}
+
 static enum az_outcome stage_compare_found(struct az_task *task, struct az_error *err) {
   AZ_TRY(compare(attempt_of(task), err));
+  if (!warn_of_recovered(attempt_of(task), err)) return AZ_FAIL;
   return az_task_go(task, stage_compose, err);
 }
 

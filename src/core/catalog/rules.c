@@ -255,6 +255,7 @@ static const struct az_rule_key RULE_KEYS[] = {
     {KEY("addOnly", az_read_paths, add_only)},
     {KEY("growOnly", az_read_paths, grow_only)},
     {KEY("implied", az_read_object, implied)},
+    {KEY("appended", az_read_object, appended)},
     {KEY("secrets", az_read_paths, secrets)},
     {KEY("withheld", az_read_paths, withheld)},
     {KEY("ordered", az_read_paths, ordered)},

@@ -197,6 +197,7 @@ struct az_rules {
 
   struct az_paths create_only, secrets, withheld, ordered, deprecated, assigned, unique, maps;
   struct az_paths likely_create_only, add_only, grow_only;
+  const json_t *appended;           /* an object of objects, by path */
   const json_t *implied;            /* an object, by path */
   struct az_paths volatile_outputs; /* the key `volatile` */
 

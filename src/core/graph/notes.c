@@ -21,6 +21,7 @@ void az_notes_close(struct az_notes *notes) {
   json_decref(notes->findings);
   json_decref(notes->failures);
   json_decref(notes->warned);
+  json_decref(notes->outside_movers);
   *notes = (struct az_notes){0};
 }
 

@@ -16,6 +16,8 @@ struct az_notes {
   enum az_kind halt_kind; /* of the failure that az_halt was given */
 
   unsigned causes_removed; /* the az_causes that its changes have done away with so far */
+  json_t
+      *outside_movers; /* by id in lower case, what the rule `movedBy` has found outside the stack; or NULL */
 
   const struct az_hooks *listener; /* gets events; NULL until a plan is applied */
   json_t *warned;                  /* the set of the warnings and findings so far */

@@ -122,6 +122,7 @@ struct az_receipt {
   enum az_effect effect;      /* after a failure */
   struct az_read_result read; /* after a write; the `answer` of an action */
   unsigned causes_removed;    /* the az_causes of refusals that it has done away with, for later changes */
+  bool only_recovered; /* the write has brought it back as it was, and it is yet to be read and updated */
 };
 
 enum az_proposed {

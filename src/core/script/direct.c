@@ -89,6 +89,8 @@ static enum az_outcome writing(struct az_task *task, struct az_error *err) {
   direct->job.insists = true;
   enum az_outcome outcome =
       methods_of(direct)->write(&direct->job, &direct->subject, &direct->change, &direct->receipt, err);
+  if (outcome == AZ_DONE && direct->receipt.only_recovered)
+    return ++direct->rounds < MOST_ROUNDS ? az_task_go(task, reading, err) : refuse_as_absent(direct, err);
   if (outcome != AZ_FAIL || !direct->refusal.kind) return outcome;
 
   /* An update's arguments may rest on what has just changed, so only its caller can decide to go on. */

@@ -42,10 +42,17 @@ local SITE_ACTIONS = {
   },
 }
 
+-- App Service ends each list of access rules with "Deny all" or "Allow all" (MicrosoftDocs/azure-docs#101666).
+local function finalRules(config)
+  local last = { priority = 2147483647 }
+  return { [config .. ".ipSecurityRestrictions"] = last, [config .. ".scmIpSecurityRestrictions"] = last }
+end
+
 local SITE = {
   source = "pulumi/pulumi-azure-native#1468 and #1529; Microsoft's types",
   amend = taking(STRAY_IN_SITE, {}),
   deprecated = STRAY_IN_SITE,
+  appended = finalRules(SITE_CONFIG),
   actions = SITE_ACTIONS,
   nameRule = { max = 60, pattern = [[^[^\s_./]+$]] },
   globalName = true,
@@ -74,6 +81,7 @@ local SITE = {
 local CONFIG = {
   source = "Microsoft's types",
   builtIn = true,
+  appended = finalRules "properties",
   readBy = {
     action = "list",
     names = {

@@ -280,13 +280,15 @@ static void compare_declared_items(struct differ *d, const struct spot *list, co
   }
 }
 
-/* Reports the items of `items` that are not `taken`: the write removes them. */
+/* Reports the items of `items` that are not `taken`: the write removes them. If no baseline has shown what
+ * Azure adds to our list, they are `unjudged`, and the rules tell. */
 static void report_left_out(struct differ *d, const struct spot *list, const char *key, const json_t *items,
-                            const bool *taken, bool drift) {
+                            const bool *taken, bool drift, bool unjudged) {
   AZ_EACH_ITEM (items, item) {
     struct az_trail trail = item_trail(list, key, item, item_index);
     struct spot spot = item_spot(list, &trail);
-    if (!taken[item_index] && !is_ignored(d, &spot))
+    if (!taken[item_index] && !is_ignored(d, &spot) &&
+        !(unjudged && az_is_appended(d->rules, list->trail, item)))
       report(d, &spot, &(struct az_sides){.applied = item, .live = item}, !drift, drift);
   }
 }
@@ -301,13 +303,13 @@ static void compare_lists(struct differ *d, const struct spot *spot, const struc
     return;
   }
   compare_declared_items(d, spot, sides, key, &lists);
-  report_left_out(d, spot, key, sides->applied, lists.declared_applied.taken, false);
+  report_left_out(d, spot, key, sides->applied, lists.declared_applied.taken, false, false);
   if (key || (d->options->other_version && !sides->baseline)) return;
   /* The list is ours as a whole, so the write would also remove what others have put in it. */
   if (az_is_absent(sides->applied))
-    report_left_out(d, spot, key, sides->live, lists.declared_live.taken, false);
+    report_left_out(d, spot, key, sides->live, lists.declared_live.taken, false, true);
   else
-    report_left_out(d, spot, key, sides->live, lists.baseline_live.taken, true);
+    report_left_out(d, spot, key, sides->live, lists.baseline_live.taken, true, !sides->baseline);
 }
 
 static bool is_empty(const json_t *value) {

@@ -54,6 +54,16 @@ bool az_only_implied(const struct az_rules *rules, const struct az_trail *trail,
   return false;
 }
 
+bool az_is_appended(const struct az_rules *rules, const struct az_trail *trail, const json_t *item) {
+  AZ_EACH_MEMBER (rules->appended, path, marks) {
+    if (!spells(trail, path, strlen(path))) continue;
+    AZ_EACH_MEMBER (marks, key, value)
+      if (!az_json_equal(az_json_member(item, key), value)) return false;
+    return true;
+  }
+  return false;
+}
+
 json_t *az_without_implied(const struct az_rules *rules, const json_t *body, const json_t *answer) {
   json_t *result = az_json_share(body);
   AZ_EACH_MEMBER (rules->implied, path, implied) {

@@ -19,6 +19,9 @@ bool az_fixed_keys(const struct az_rules *rules, const struct az_trail *trail);
 bool az_only_implied(const struct az_rules *rules, const struct az_trail *trail,
                      const struct az_sides *sides);
 
+/* Whether Azure adds this item by itself to the list at `trail`. */
+bool az_is_appended(const struct az_rules *rules, const struct az_trail *trail, const json_t *item);
+
 /* A new reference to the body of an update, less the implied values that `answer` lacks: Azure may refuse
  * even to be told them. NULL when out of memory. */
 json_t *az_without_implied(const struct az_rules *rules, const json_t *body, const json_t *answer);

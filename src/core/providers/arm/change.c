@@ -110,7 +110,7 @@ static enum az_outcome put(struct az_job *job, const struct az_subject *subject,
   return send(job, subject, change, chain, kind, request, err);
 }
 
-/* A recovery brings back what was deleted as it was, so an ordinary write follows it. */
+/* A recovery brings back what was deleted as it was, and the caller then updates that. */
 static enum az_outcome recover(struct az_job *job, const struct az_subject *subject,
                                const struct az_change *change, struct az_chain *chain, struct az_error *err) {
   const struct az_soft_delete *rule = &subject->type->rules->soft_delete;
@@ -178,6 +178,7 @@ enum az_outcome az_arm_write(struct az_job *job, const struct az_subject *subjec
                              const struct az_change *change, struct az_receipt *out, struct az_error *err) {
   AZ_AUTO_CHAIN chain = az_arm_resume(job);
   bool recovers = change->creates && change->recovers;
+  out->only_recovered = false;
   if (recovers && (!chain.op || az_is_seeking_deleted(&chain)))
     return recover(job, subject, change, &chain, err);
   if (!chain.op) return begin_write(job, subject, change, &chain, err);
@@ -196,8 +197,9 @@ enum az_outcome az_arm_write(struct az_job *job, const struct az_subject *subjec
   }
   if (chain.kind == AZ_REQUEST_KIND_BEFORE_CHILD)
     return az_arm_write_child(job, subject, change, &chain, err);
-  if (chain.kind == AZ_REQUEST_KIND_RECOVERY || chain.kind == AZ_REQUEST_KIND_CHILD)
-    return put(job, subject, change, &chain, AZ_REQUEST_KIND_OWN, err);
+  if (chain.kind == AZ_REQUEST_KIND_CHILD) return put(job, subject, change, &chain, AZ_REQUEST_KIND_OWN, err);
+  out->only_recovered = chain.kind == AZ_REQUEST_KIND_RECOVERY;
+  if (out->only_recovered) return AZ_DONE;
 
   AZ_TRY(take_answer(job, subject, change, &chain, out, err));
   return az_arm_finish_reading(job, subject, &chain, &out->read, err);

@@ -267,6 +267,9 @@ enum az_outcome az_arm_compare(struct az_job *job, const struct az_subject *subj
   AZ_AUTO_SHARING sharing = {0};
   if (!az_sharing_open(&sharing, view, subject, out->held)) return az_no_memory(err);
   if (!diff(&sharing, read->answer, out, err)) return AZ_FAIL;
+  bool has_mover;
+  AZ_TRY(az_moved_seek(job, subject, read, out->changes, &has_mover, err));
+  if (has_mover && !diff(&sharing, read->answer, out, err)) return AZ_FAIL;
   if (!az_arm_forecast_changes(view, subject, out, err)) return AZ_FAIL;
   if (!read->answer) return AZ_DONE;
   if (!az_arm_warn_of_unshown(view, subject, read->answer, err)) return AZ_FAIL;

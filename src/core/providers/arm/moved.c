@@ -1,8 +1,11 @@
 #include "core/providers/arm/moved.h"
 #include "core/model/diff/ignored.h"
+#include "core/model/id/id.h"
 #include "core/providers/arm/conditional.h"
+#include "core/providers/arm/requests.h"
 #include "core/providers/arm/via_child.h"
 #include "core/support/text.h"
+#include <string.h>
 
 static const json_t *value_at(const json_t *places, const json_t *pattern) {
   AZ_EACH_ITEM (places, place)
@@ -32,7 +35,12 @@ static bool moves(const struct az_mover *rule, const char *type, const json_t *b
          az_text_same(json_string_value(az_json_at(body, rule->target.path)), id);
 }
 
-static bool is_declared(const struct az_mover *rule, const struct az_sharing *sharing) {
+static bool is_outside(const struct az_run_view *view, const char *id) {
+  return id && az_json_folded(view->notes->outside_movers, id, strlen(id));
+}
+
+static bool is_at_work(const struct az_mover *rule, const struct az_sharing *sharing) {
+  if (is_outside(sharing->view, sharing->subject->id)) return true;
   for (size_t i = 0; i < az_view_count(sharing->view); i++) {
     struct az_declared other = az_view_at(sharing->view, i);
     if (moves(rule, other.type->name, other.body, sharing->subject->id)) return true;
@@ -40,7 +48,12 @@ static bool is_declared(const struct az_mover *rule, const struct az_sharing *sh
   return false;
 }
 
+static bool had_outside_mover(const struct az_mover *rule, const struct az_record *record) {
+  return record && az_owner_in(record->owners, rule->path) == AZ_OWNER_AZURE;
+}
+
 static bool is_recorded(const struct az_mover *rule, const struct az_sharing *sharing) {
+  if (had_outside_mover(rule, sharing->subject->record)) return true;
   AZ_EACH_RECORD (sharing->view->state, record)
     if (moves(rule, record->type, record->declared, sharing->subject->id)) return true;
   return false;
@@ -49,6 +62,62 @@ static bool is_recorded(const struct az_mover *rule, const struct az_sharing *sh
 /* Spares the search for a mover where nothing has moved. */
 static bool differ_at(const char *path, const json_t *a, const json_t *b) {
   return !az_json_equal(az_json_at(a, path), az_json_at(b, path));
+}
+
+/* The stack's own movers are judged by the program, which may be about to change them. */
+static enum az_outcome list_movers(struct az_job *job, const struct az_subject *subject,
+                                   const struct az_mover *rule, bool *out, struct az_error *err) {
+  const struct az_run_view *view = az_arm_view(job->provider);
+  const struct az_type *type = az_catalog_type(view->settings->catalog, rule->type, NULL, err);
+  if (!type) return AZ_FAIL;
+  AZ_AUTO_TEXT *path =
+      az_text_format("%.*s/providers/%s", (int)az_id_subscription_size(subject->id), subject->id, rule->type);
+  if (!path) return az_no_memory(err);
+
+  struct az_query query = {
+      .request = {.method = "GET", .id = path, .api_version = type->api_version, .all_pages = true},
+      .occasion = "movers"};
+  const json_t *movers = NULL;
+  enum az_outcome outcome = az_arm_query(job->provider, &job->task, subject, query, &movers, err);
+  if (outcome == AZ_FAIL && err->kind == AZ_HTTP && err->status < 500) return AZ_DONE; /* we may not look */
+  AZ_TRY(outcome);
+
+  AZ_EACH_ITEM (movers, mover) {
+    const char *id = az_json_text(mover, "id");
+    if (id && moves(rule, rule->type, mover, subject->id))
+      *out |= !az_state_record(view->state, id) && !az_view_written(view, id).id;
+  }
+  return AZ_DONE;
+}
+
+enum az_outcome az_moved_seek(struct az_job *job, const struct az_subject *subject,
+                              const struct az_read_result *read, const json_t *changes, bool *out,
+                              struct az_error *err) {
+  const struct az_rules *rules = subject->type->rules;
+  const struct az_record *record = subject->record;
+  *out = false;
+  AZ_EACH_RULE (rules->movers, rules->mover_count, rule) {
+    bool is_sent = json_array_size(changes) > 0 && az_json_at(subject->body, rule->path);
+    if (read->source == AZ_RECORDED)
+      *out |= had_outside_mover(rule, record);
+    else if (read->answer && (is_sent || (record && differ_at(rule->path, record->baseline, read->answer))))
+      AZ_TRY(list_movers(job, subject, rule, out, err));
+  }
+  if (!*out) return AZ_DONE;
+
+  json_t **found = &az_arm_view(job->provider)->notes->outside_movers;
+  AZ_AUTO_TEXT *key = az_text_lower(subject->id);
+  if (!*found) *found = json_object();
+  return key && json_object_set(*found, key, json_true()) == 0 ? AZ_DONE : az_no_memory(err);
+}
+
+bool az_moved_enter(const struct az_sharing *sharing, const json_t *answer, json_t *owners) {
+  const struct az_subject *subject = sharing->subject;
+  AZ_EACH_RULE (subject->type->rules->movers, subject->type->rules->mover_count, rule) {
+    bool has_moved = is_outside(sharing->view, subject->id) && differ_at(rule->path, subject->body, answer);
+    if (has_moved && !az_owners_set(owners, rule->path, AZ_OWNER_AZURE)) return false;
+  }
+  return true;
 }
 
 /* A declared child has the last word on its value, or the two would undo each other in every run. */
@@ -73,7 +142,7 @@ json_t *az_moved_patterns(const struct az_sharing *sharing, const struct az_side
     if (!add_patterns(rule, sides, patterns)) return NULL;
 
   AZ_EACH_RULE (rules->movers, rules->mover_count, rule) {
-    if (!sides->live || !differ_at(rule->path, sides->declared, sides->live) || !is_declared(rule, sharing))
+    if (!sides->live || !differ_at(rule->path, sides->declared, sides->live) || !is_at_work(rule, sharing))
       continue;
     if (!add_patterns(&(struct az_conditional){.path = rule->path}, sides, patterns)) return NULL;
   }

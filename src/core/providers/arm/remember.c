@@ -4,6 +4,7 @@
 #include "core/providers/arm/inside.h"
 #include "core/providers/arm/leftovers.h"
 #include "core/providers/arm/methods.h"
+#include "core/providers/arm/moved.h"
 #include "core/providers/arm/requests.h"
 #include "core/providers/arm/sharing.h"
 #include "core/support/finder.h"
@@ -101,7 +102,7 @@ static bool map_members(const struct mapping *mapping, const struct az_sharing *
     bool is_azures = owner == AZ_OWNER_AZURE || is_newborn(result) || az_finder_lists(&evicted, path);
     if (is_azures && !az_owners_set(mapping->owners, id ? id : path, AZ_OWNER_AZURE)) return false;
   }
-  return members != NULL;
+  return members && az_moved_enter(sharing, result->after, mapping->owners);
 }
 
 static bool map_properties(const struct mapping *mapping, struct az_sharing *sharing) {
