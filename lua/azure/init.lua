@@ -33,7 +33,7 @@ azure.stack = core.stack
 ---@type fun(options?: azure.ClientOptions): azure.Client?, azure.Error?
 azure.client = lazy("azure.stack.redirect", "client")
 ---@type fun(operations: azure.Operation[]): any[]?, azure.Error?
-azure.waitAll = require("azure.loop.operation").waitAll
+azure.waitAll = lazy("azure.loop.operation", "waitAll")
 ---A constructor for "Namespace/type" or "Namespace/type@version".
 ---@type fun(name: string): any
 azure.type = core.type

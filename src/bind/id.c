@@ -77,11 +77,28 @@ static bool is_id(const char *text, size_t size) {
   return !bind_text_fault(text, size) && az_id_is_sendable(text);
 }
 
+static bool holds_id(lua_State *L, int index) {
+  return lua_type(L, index) == LUA_TSTRING && is_id(lua_tostring(L, index), lua_rawlen(L, index));
+}
+
 /* core.parseId(value) gives nil for anything but the text of an id. */
 static int parse_id(lua_State *L) {
-  size_t size = 0;
-  const char *text = lua_type(L, 1) == LUA_TSTRING ? lua_tolstring(L, 1, &size) : NULL;
-  return push_id(L, text, text && is_id(text, size) ? size : 0);
+  return holds_id(L, 1) ? push_id(L, lua_tostring(L, 1), lua_rawlen(L, 1)) : push_id(L, NULL, 0);
+}
+
+/* core.idNames(value) gives "group/parent/name", or nil as parseId does. */
+static int id_names(lua_State *L) {
+  if (!holds_id(L, 1)) return push_id(L, NULL, 0);
+  const char *id = lua_tostring(L, 1);
+  size_t size = lua_rawlen(L, 1), subscription = az_id_subscription_size(id);
+  push_last_name(L, id, size);
+  while ((size = az_id_container_size(id, size)) > subscription) {
+    push_last_name(L, id, size);
+    lua_pushliteral(L, "/");
+    lua_rotate(L, -3, -1);
+    lua_concat(L, 3);
+  }
+  return 1;
 }
 
 static int new_id(lua_State *L) {
@@ -130,8 +147,9 @@ void bind_id_open(lua_State *L) {
                                          {"__eq", id_equals},
                                          {NULL, NULL}};
   static const luaL_Reg functions[] = {
-      {"id", new_id},      {"parseId", parse_id},         {"idWithin", id_within},
-      {"idType", id_type}, {"idContainer", id_container}, {NULL, NULL}};
+      {"id", new_id},        {"parseId", parse_id}, {"idWithin", id_within},
+      {"idNames", id_names}, {"idType", id_type},   {"idContainer", id_container},
+      {NULL, NULL}};
   bind_define_type(L, BIND_ID_TYPE, metamethods, NULL);
   luaL_setfuncs(L, functions, 0);
 }

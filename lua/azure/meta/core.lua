@@ -94,6 +94,10 @@ function core.idType(sketch) end
 ---@return string? # that of its parent, or else of its scope
 function core.idContainer(sketch) end
 
+---@param value any
+---@return string? # "group/parent/name"; nil for anything but the text of an id
+function core.idNames(value) end
+
 -- Files and bytes
 
 ---@param path string # made with its parents, durably

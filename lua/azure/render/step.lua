@@ -162,18 +162,11 @@ end
 ---@param id? string
 ---@return string? # nil for what has no place in Azure, or none yet
 function step.place(id)
-  local parsed = core.parseId(id)
-  if not parsed then
+  local names = core.idNames(id)
+  if not names then
     return id and text.line(id) -- such as one with a secret in it
-  elseif core.idWithin(tostring(parsed), "/providers/Lua.Providers") then
-    return nil
   end
-
-  local names, outer = parsed.name, parsed.parent or parsed.scope
-  while outer and outer.type ~= "Microsoft.Resources/subscriptions" do
-    names, outer = outer.name .. "/" .. names, outer.parent or outer.scope
-  end
-  return text.line(names)
+  return not core.idWithin(id --[[@as string]], "/providers/Lua.Providers") and text.line(names) or nil
 end
 
 local MARKERS = { ["[secret]"] = true, ["[unknown]"] = true }

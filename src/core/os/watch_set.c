@@ -37,8 +37,8 @@ bool az_watch_set_put(struct az_watch_set *set, int descriptor, unsigned events)
   if (events & AZ_WRITABLE) event.events |= EPOLLOUT;
 
   if (!events) return epoll_ctl(set->descriptor, EPOLL_CTL_DEL, descriptor, &event) == 0;
-  if (epoll_ctl(set->descriptor, EPOLL_CTL_ADD, descriptor, &event) == 0) return true;
-  return errno == EEXIST && epoll_ctl(set->descriptor, EPOLL_CTL_MOD, descriptor, &event) == 0;
+  if (epoll_ctl(set->descriptor, EPOLL_CTL_MOD, descriptor, &event) == 0) return true;
+  return errno == ENOENT && epoll_ctl(set->descriptor, EPOLL_CTL_ADD, descriptor, &event) == 0;
 }
 
 size_t az_watch_set_ready(const struct az_watch_set *set, struct az_ready out[AZ_MOST_READY]) {

@@ -133,13 +133,18 @@ static bool add_secret_names(const struct az_type *type, const json_t *body, jso
   return true;
 }
 
-/* A new pair of sets: the ids of the children that the record's bodies list, and the digests of names. */
+/* A new set of the ids of the children that the record's bodies list, in lower case. The digests of secret
+ * names are a set in it, under "digests". */
 static json_t *index_listed(const struct az_type *type, const struct az_record *record) {
-  json_auto_t *digests = json_object();
-  if (!digests || !add_secret_names(type, record->declared, digests)) return NULL;
+  json_auto_t *digests = json_object(), *index = az_members_ever_listed(type, record);
+  if (!index || !digests || !add_secret_names(type, record->declared, digests)) return NULL;
   AZ_EACH_ITEM (record->attempted, body)
     if (!add_secret_names(type, body, digests)) return NULL;
-  return json_pack("[oO]", az_members_ever_listed(type, record), digests);
+
+  for (void *at = json_object_iter(index); at; at = json_object_iter_next(index, at))
+    json_object_iter_set_new(index, at, json_true());
+  if (json_object_size(digests) > 0 && json_object_set(index, "digests", digests) != 0) return NULL;
+  return json_incref(index);
 }
 
 /* A parent is asked once for each child, and a record never changes, so the state keeps its index. */
@@ -151,8 +156,8 @@ static bool check_listed(const struct az_state *state, const struct az_type *typ
                                              index = index_listed(type, record)) != 0)
     return false;
 
-  const json_t *digests = json_array_get(index, 1);
-  *out = az_json_folded(json_array_get(index, 0), id, strlen(id));
+  const json_t *digests = json_object_get(index, "digests");
+  *out = az_json_folded(index, id, strlen(id));
   if (*out || json_object_size(digests) == 0) return true;
 
   const char *name = az_id_name(id);
