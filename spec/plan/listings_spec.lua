@@ -231,6 +231,47 @@ describe("a stack that is spread over many groups", function()
   end)
 end)
 
+describe("an import", function()
+  local function imports(args)
+    return function()
+      for index = 1, 6 do
+        local own = { tags = { team = "blue" }, location = "eastus" }
+        fixture.nsg("r" .. index, index == 1 and fixture.with(own, args) or own, { import = true })
+      end
+    end
+  end
+
+  local function existing()
+    local world = fixture.start(nil, { lro = false })
+    world.emulator:set(world:id(), { location = "eastus" })
+    for index = 1, 6 do
+      world.emulator:set(world:id(NSGS .. "/r" .. index), { location = "eastus", tags = { team = "blue" } })
+    end
+    return world
+  end
+
+  it("is previewed by a listing, and applied from a GET, also by a saved plan", function()
+    local world <close>, path = existing(), shell.scratch() .. "/plan.json"
+    local plan = assert(world:preview(imports()))
+    assert.same({ networkSecurityGroups = 1 }, reads(world))
+    assert.same({ 6, true }, { plan.summary.same, plan.steps[1].import })
+
+    assert(plan:save(path))
+    assert(world:up(imports(), { plan = path }))
+    assert.same(eachOnce(6), reads(world))
+    assert.same({}, world:writes())
+  end)
+
+  it("is settled by a GET where the entry differs, lacks a path, or would refuse it", function()
+    local world <close> = existing()
+    forgeListing(world, NSGS, function(entries)
+      entries[1].tags.team, entries[2].tags, entries[3].location = "red", nil, "westus"
+    end)
+    assert.equal(6, assert(world:preview(imports())).summary.same)
+    assert.same({ networkSecurityGroups = 1, r1 = 1, r2 = 1, r3 = 1 }, reads(world))
+  end)
+end)
+
 describe("a GET settles", function()
   local ONE_MORE = { networkSecurityGroups = 1, r1 = 1 }
 

@@ -119,7 +119,7 @@ static enum az_outcome read_value(struct az_evaluation *eval, const struct az_ve
 static bool is_doubtful(const struct az_vertex *vertex, const struct az_facts *facts, const json_t *path,
                         const json_t *value) {
   if (facts->read.source != AZ_LISTED) return false;
-  if (json_is_null(value) || json_is_array(value) || json_is_object(value)) return true;
+  if (!vertex->record || json_is_null(value) || json_is_array(value) || json_is_object(value)) return true;
 
   json_auto_t *recorded = az_value_at(vertex->record->baseline, path);
   return !az_json_equal(value, recorded);

@@ -66,9 +66,16 @@ static enum az_outcome read_as(struct az_draft *draft, enum az_look look, struct
   return step->provider->methods->read(&draft->job, &subject, look, &step->facts.read, err);
 }
 
+/* Applying an import stores its answer as the baseline, which only a GET can give. */
+static bool may_glance(const struct az_draft *draft) {
+  if (draft->planner->last) return false;
+  return draft->step->record ||
+         (draft->step->vertex->resource->import && !draft->planner->plan->intent.applies);
+}
+
 static enum az_outcome stage_read(struct az_task *task, struct az_error *err) {
   struct az_draft *draft = (struct az_draft *)task;
-  AZ_TRY(read_as(draft, draft->step->record && !draft->planner->last ? AZ_GLANCE : AZ_LOOK, err));
+  AZ_TRY(read_as(draft, may_glance(draft) ? AZ_GLANCE : AZ_LOOK, err));
   return az_task_go(task, stage_place, err);
 }
 
@@ -211,8 +218,10 @@ static enum az_outcome stage_decide(struct az_task *task, struct az_error *err) 
   struct az_draft *draft = (struct az_draft *)task;
   struct az_write_step *step = draft->step;
   bool is_listed = step->facts.read.source == AZ_LISTED;
-  if (is_listed && !is_as_recorded(draft)) return az_task_go(task, stage_read_whole, err);
-  AZ_TRY(az_draft_decide(draft, err));
+  if (is_listed && step->record && !is_as_recorded(draft)) return az_task_go(task, stage_read_whole, err);
+  enum az_outcome outcome = az_draft_decide(draft, err);
+  if (is_listed && outcome == AZ_FAIL) return az_task_go(task, stage_read_whole, err);
+  AZ_TRY(outcome);
   if (!az_draft_weigh_renewals(draft, err)) return AZ_FAIL;
 
   if (is_listed && !confirms_record(step)) {

@@ -39,6 +39,12 @@ static bool shows(struct survey *survey, const json_t *model, const json_t *show
 bool az_entry_confirms(const struct az_run_view *view, const struct az_subject *subject, const json_t *entry,
                        bool *out, struct az_error *err) {
   const struct az_record *record = subject->record;
+  if (!record) {
+    struct survey survey = {.is_declaration = true};
+    *out = shows(&survey, subject->resource->declaration.body, entry);
+    return !survey.comparer.failed || az_fail_memory(err);
+  }
+
   struct survey survey = {.comparer.seal = az_state_seal(view->state, record)};
   *out = shows(&survey, record->baseline, entry);
   survey.is_declaration = true;

@@ -4,7 +4,8 @@
 
 #include "core/provider/provider.h"
 
-/* It must show every path that the record declares or Azure has answered before, and no drift. */
+/* It must show every path that the record declares or Azure has answered before, and no drift. For an
+ * import it must show those that the program declares; the plan compares their values. */
 bool az_entry_confirms(const struct az_run_view *view, const struct az_subject *subject, const json_t *entry,
                        bool *out, struct az_error *err);
 

@@ -1,6 +1,6 @@
-/* Works out, once for a run, which listings may show each record of the state: that of its own group or
- * parent, and, where a stack is spread over many of those, that of the whole subscription. A record whose
- * next step needs a GET anyway is left out, so no listing is read for its sake. */
+/* Works out, once for a run, which listings may show each record of the state and each import: that of its
+ * own group or parent, and, where a stack is spread over many of those, that of the whole subscription. A
+ * record whose next step needs a GET anyway is left out, so no listing is read for its sake. */
 #include "core/providers/arm/list_index.h"
 #include "core/model/id/id.h"
 #include "core/providers/arm/reading.h"
@@ -25,6 +25,7 @@ bool az_list_index_suits(const struct az_subject *subject) {
 
   /* `exclusive` asks that nothing else is there, and an entry may leave things out. */
   if (subject->resource && subject->resource->exclusive) return false;
+  if (!subject->record) return subject->resource && subject->resource->import;
   return az_text_same(subject->record->api_version, subject->type->api_version);
 }
 
@@ -78,7 +79,7 @@ static bool add(struct az_list_index *list_index, const struct az_subject *subje
     free(target);
     return az_fail_memory(err);
   }
-  target->record = subject->record;
+  target->id = subject->id;
   target->own = query;
   query->members++;
   return add_target(query, target, err);
@@ -89,7 +90,7 @@ static struct az_list_query *holder_of(const struct az_list_index *list_index,
                                        const struct az_list_target *child) {
   const char *path = child->own->path, *kind = az_id_name(path);
   const struct az_list_target *parent = az_map_find(&list_index->targets, path, (size_t)(kind - path - 1));
-  if (!parent || !az_text_same(parent->record->api_version, child->record->api_version)) return NULL;
+  if (!parent || !az_text_same(parent->own->type->api_version, child->own->type->api_version)) return NULL;
 
   AZ_EACH_COLLECTION (parent->own->type->rules, collection)
     if (az_text_same(collection->child, kind)) return parent->own;
@@ -142,6 +143,14 @@ static bool add_all(struct az_list_index *list_index, const struct az_run_view *
   AZ_EACH_RECORD (view->state, record) {
     struct az_subject subject;
     if (describe(view, record, &subject) && !add(list_index, &subject, err)) return false;
+  }
+
+  for (size_t i = 0; i < az_view_count(view); i++) {
+    struct az_declared declared = az_view_at(view, i);
+    struct az_subject subject = {.id = declared.id, .type = declared.type, .resource = declared.resource};
+    if (!declared.id || declared.record || declared.type->provider || !az_list_index_suits(&subject))
+      continue;
+    if (!add(list_index, &subject, err)) return false;
   }
 
   AZ_EACH (list_index->targets.values, struct az_list_target, target) {

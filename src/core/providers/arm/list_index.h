@@ -1,4 +1,4 @@
-/* Which listing may show which record of the state. */
+/* Which listing may show which resource of the state, or of those that are being imported. */
 #ifndef AZ_LIST_INDEX_H
 #define AZ_LIST_INDEX_H
 
@@ -26,9 +26,9 @@ struct az_list_query {
   size_t pages, found;
 };
 
-/* A record that a listing may confirm. */
+/* A resource that a listing may confirm. */
 struct az_list_target {
-  const struct az_record *record;
+  const char *id;
   struct az_list_query *own;
   struct az_list_query *parents;        /* the one with its parent, whose entry holds it; or NULL */
   const struct az_list_query *shown_by; /* or NULL */
@@ -43,7 +43,7 @@ struct az_list_index {
   struct az_map targets; /* by id */
 };
 
-/* Whether an entry can stand in for the read of a subject that has a record. */
+/* Whether an entry can stand in for the read of the subject. */
 bool az_list_index_suits(const struct az_subject *subject);
 
 bool az_list_index_take(struct az_list_index *list_index, const struct az_run_view *view,

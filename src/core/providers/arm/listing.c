@@ -52,7 +52,7 @@ static void hand_over(struct az_list_query *query, struct az_list_target *target
 /* A member with no `properties` has another shape than the child's own answer, as a cluster's pools do. */
 static void take_children(struct az_list_query *query, const struct az_list_target *parent,
                           const json_t *entry) {
-  json_auto_t *members = az_members_by_id(query->type, parent->record->id, entry);
+  json_auto_t *members = az_members_by_id(query->type, parent->id, entry);
   AZ_EACH_MEMBER (members, id, member) {
     struct az_list_target *child = az_map_get(&query->arm->list_index.targets, id);
     json_t *value = json_object_get(member, "value");
@@ -104,7 +104,7 @@ enum az_outcome az_arm_glance(struct az_job *job, const struct az_subject *subje
   struct az_arm *arm = az_arm_of(job->provider);
   const struct az_run_view *view = arm->view;
   *out = NULL;
-  if (view->settings->avoids_listings || !subject->record || !az_list_index_suits(subject)) return AZ_DONE;
+  if (view->settings->avoids_listings || !az_list_index_suits(subject)) return AZ_DONE;
   if (!arm->list_index.is_taken && !az_list_index_take(&arm->list_index, view, err)) return AZ_FAIL;
 
   struct az_list_target *target = az_map_get(&arm->list_index.targets, subject->id);

@@ -5,8 +5,8 @@
 #include "core/providers/arm/requests.h"
 
 /* Sets `out` to a new reference to the resource's entry, with its secrets marked, if a listing is worth
- * reading and the entry confirms the record. Otherwise `out` is NULL, and only a GET can tell. An entry is
- * given out once. */
+ * reading and the entry confirms the record or the import. Otherwise `out` is NULL, and only a GET can tell.
+ * An entry is given out once. */
 enum az_outcome az_arm_glance(struct az_job *job, const struct az_subject *subject, json_t **out,
                               struct az_error *err);
 
