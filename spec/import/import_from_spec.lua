@@ -227,7 +227,7 @@ describe("import from another tool", function()
       ["azurerm_network_interface_security_group_association.n"] = notOwned:format(ids.hub),
       ["azurerm_web_app_active_slot.s"] = notOwned:format(site),
       ["azurerm_storage_blob.b"] = "it has no id of an ARM resource",
-      ["random_string.s"] = "it is not of the providers azurerm and azapi",
+      ["random_string.s"] = "it is not of the providers azurerm, azapi and azuread",
     }, reasons(result))
     assert.matches("-- Left out random_string.s", result.program, 1, true)
     assert.no.matches(CANARY, result.program, 1, true)

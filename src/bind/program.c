@@ -76,6 +76,8 @@ static int call_program(lua_State *L) {
   luaL_checkstack(L, PROGRAM_STACK_SLOTS, "out of memory");
   bind_push_callback(L, "runProgram");
   bind_push_running(L, session);
+  lua_pushvalue(L, 2);
+  lua_setfield(L, -2, "isExport");
   lua_callk(L, 1, 2, 0, take_outputs);
   return take_outputs(L, LUA_OK, 0);
 }
@@ -119,19 +121,21 @@ static int end_program(lua_State *L, int status, lua_KContext unused) {
   return 1;
 }
 
-/* session:runProgram() gives true, or nil and the error. It yields when the program waits. */
+/* session:runProgram(isExport) gives true, or nil and the error. It yields when the program waits. */
 static int run_program(lua_State *L) {
   struct bind_session *session = bind_check_open_session(L, 1);
+  bool is_export = lua_toboolean(L, 2);
   if (bind_session_option(L, session, "program") == LUA_TNIL) bind_raise(L, "this stack has no program");
   lua_settop(L, 1);
   lua_pushcfunction(L, bind_describe_raised);
   lua_pushcfunction(L, call_program);
   lua_pushlightuserdata(L, session);
+  lua_pushboolean(L, is_export);
 
   session->outer = session->host->context;
   session->host->context = bind_session_context(session);
   session->declaring = true;
-  return end_program(L, lua_pcallk(L, 1, 1, 2, 0, end_program), 0);
+  return end_program(L, lua_pcallk(L, 2, 1, 2, 0, end_program), 0);
 }
 
 void bind_program_open(lua_State *L) {

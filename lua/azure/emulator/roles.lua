@@ -1,6 +1,7 @@
 -- Role definitions as ARM lists them: the built-in ones beside those that have been written.
 local core = require "azure.core"
 local refuse = require "azure.emulator.refuse"
+local roleSettings = require "azure.emulator.role_settings"
 local schedules = require "azure.emulator.schedules"
 local store = require "azure.emulator.store"
 local value = require "azure.emulator.value"
@@ -77,8 +78,20 @@ local function route(call)
   end
 end
 
+local function hasRole(scope, guid)
+  for _, definition in ipairs(definitionsAt(scope)) do
+    if definition.name:lower() == guid then
+      return true
+    end
+  end
+  return false
+end
+
 ---@type table<string, azure.emulator.Stages>
-local served = { ["microsoft.authorization/roledefinitions"] = { route = route } }
+local served = {
+  ["microsoft.authorization/roledefinitions"] = { route = route },
+  ["microsoft.authorization/rolemanagementpolicies"] = roleSettings(hasRole),
+}
 for _, segment in ipairs { "roleAssignmentSchedules", "roleEligibilitySchedules" } do
   local name = "microsoft.authorization/" .. segment:lower()
   served[name:gsub("s$", "requests")], served[name] = schedules(segment)

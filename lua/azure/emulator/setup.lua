@@ -13,6 +13,7 @@ local SCRIPTED = {
   ["Microsoft.Authorization/roleDefinitions"] = { "GET" },
   ["Microsoft.Authorization/roleEligibilityScheduleRequests"] = WRITES,
   ["Microsoft.Authorization/roleEligibilitySchedules"] = { "GET" },
+  ["Microsoft.Authorization/roleManagementPolicies"] = { "GET", "PATCH" },
   ["Microsoft.Compute/disks"] = { "PUT", "PATCH" },
   ["Microsoft.Compute/virtualMachines"] = ALL,
   ["Microsoft.Compute/virtualMachines/instanceView"] = { "GET" },

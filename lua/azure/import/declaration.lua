@@ -11,6 +11,7 @@ local source = require "azure.import.source"
 ---@field opts table
 ---@field placing string[] # the keys of `args` that place it, outermost first
 ---@field namesOf table<string, string> # by such a key, the id of the resource that it names
+---@field notes? string[] # for comments above it
 
 ---Where the program will run.
 ---@class azure.import.Setting

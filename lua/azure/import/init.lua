@@ -2,6 +2,7 @@
 local core = require "azure.core"
 local declare = require "azure.import.declaration"
 local program = require "azure.import.program"
+local provided = require "azure.import.provided"
 local readForeign = require "azure.import.foreign"
 local survey = require "azure.import.survey"
 
@@ -32,7 +33,7 @@ local function resultOf(client, options, surveyed, secrets)
     { subscription = client:subscriptionId() or "", apiVersions = options.apiVersions, secrets = secrets }
   local declarations, ids = {}, {}
   for index, resource in ipairs(surveyed.resources) do
-    declarations[index] = declare(resource, setting)
+    declarations[index] = (resource.discovered and provided.declare or declare)(resource, setting)
     ids[index] = resource.id
   end
 

@@ -6,6 +6,8 @@ local text = require "azure.render.text"
 
 local MAX_LOCALS = 180 -- Lua allows 200 in a function
 
+local HANDLE = "handle "
+
 local HEAD = "-- Resources that exist already. `azlua up` takes them over without writing to them."
 local REQUIRE = 'local azure = require "azure"'
 local WITHHELD_NOTE = "-- azure.withheld() stands for a secret that is not written here. If a plan that changes this resource warns\n"
@@ -13,8 +15,14 @@ local WITHHELD_NOTE = "-- azure.withheld() stands for a secret that is not writt
 local VALIDATE_NOTE =
   '-- What Azure shows of this resource does not fit its published type, hence validate = "warn".\n'
 
----The declaration whose resource has this id or holds it, and the rest of the id.
+---The declaration whose resource has this id or holds it, the rest of the id, and the output that the start is.
+---`byId` also has the handles of resources that others do not refer to by an id of ARM's.
 local function ownerOf(byId, value)
+  local handle = byId[HANDLE .. value:lower()]
+  if handle then
+    return handle.declaration, "", handle.output
+  end
+
   local address = core.parseId(value)
   while address and not byId[tostring(address):lower()] do
     address = address.parent or address.scope
@@ -23,7 +31,7 @@ local function ownerOf(byId, value)
   -- Anything may lie in a group, so a reference through one would tell nothing.
   local owner = id and byId[id]
   if owner and (#id == #value or owner.resource.type.name ~= "Microsoft.Resources/resourceGroups") then
-    return owner, value:sub(#id + 1)
+    return owner, value:sub(#id + 1), "id"
   end
 end
 
@@ -39,9 +47,22 @@ local function byResourceId(a, b)
   return a.resource.id < b.resource.id
 end
 
+---Whether a handle of the other says where this one is. It then comes after that, even if that mentions it.
+local function isPlacedBy(declaration, other, byId)
+  for _, key in ipairs(declaration.placing) do
+    if (byId[HANDLE .. tostring(declaration.args[key]):lower()] or {}).declaration == other then
+      return true
+    end
+  end
+  return false
+end
+
 ---The declarations that this one mentions.
 local function needsOf(declaration, byId)
-  local needs = collectOwners(byId, declaration.args, {})
+  local needs = {}
+  for _, need in ipairs(collectOwners(byId, declaration.args, {})) do
+    needs[#needs + 1] = not isPlacedBy(need, declaration, byId) and need or nil
+  end
   for _, id in pairs(declaration.namesOf) do
     needs[#needs + 1] = byId[id:lower()]
   end
@@ -84,6 +105,10 @@ local function unique(taken, word, separator)
   return candidate
 end
 
+local function nameOf(resource)
+  return resource.discovered and resource.discovered.name or resource.address.name
+end
+
 local FOLDERS = {
   ["microsoft.resources/resourcegroups"] = "groups",
   ["microsoft.resources/subscriptions"] = "subscriptions",
@@ -110,13 +135,12 @@ local function logicalNameFor(writer, resource)
 
   local home = writer.hasSeveralHomes and homeOf(resource.address)
   local isInside = home and #tostring(home) < #resource.id and FOLDERS[home.type:lower()] ~= "subscriptions"
-  local name = (home and isInside and home.name .. "/" or "") .. resource.address.name
+  local name = (home and isInside and home.name .. "/" or "") .. nameOf(resource)
   return unique(taken[among], resource.entry and resource.entry.name or name, "-")
 end
 
 local function variableFor(resource)
-  local word =
-    resource.address.name:gsub("[^A-Za-z0-9]+([A-Za-z0-9]?)", string.upper):gsub("^%u", string.lower)
+  local word = nameOf(resource):gsub("[^A-Za-z0-9]+([A-Za-z0-9]?)", string.upper):gsub("^%u", string.lower)
   local usable = source.isName(word) and #word <= 30
   return usable and word or "resource"
 end
@@ -130,7 +154,7 @@ end
 ---@field notes? string[]
 
 ---@class azure.import.Writer
----@field byId table<string, azure.import.Declaration>
+---@field byId table<string, azure.import.Declaration|{ declaration: azure.import.Declaration, output: string }>
 ---@field needs table<azure.import.Declaration, azure.import.Declaration[]>
 ---@field hasSeveralHomes boolean
 ---@field logicalNames table<string, table<string, boolean>>
@@ -162,14 +186,17 @@ local function writeCall(writer, declaration, logicalName)
     args[key] = variable and source.code(variable .. ".name") or args[key]
   end
   local function refer(value)
-    local owner, rest = ownerOf(writer.byId, value)
+    local owner, rest, output = ownerOf(writer.byId, value)
     local variable = owner and variableOf(writer, owner)
-    return variable and variable .. ".id" .. (rest ~= "" and " .. " .. source.quote(rest) or "")
+    return variable and variable .. "." .. output .. (rest ~= "" and " .. " .. source.quote(rest) or "")
   end
   local written =
     source.write(args, { refer = refer, first = declaration.placing, column = math.maxinteger // 2 })
   local note = (written:find("azure.withheld()", 1, true) and WITHHELD_NOTE or "")
     .. (declaration.opts.validate and VALIDATE_NOTE or "")
+  for _, line in ipairs(declaration.notes or {}) do
+    note = note .. "-- " .. line .. "\n"
+  end
   local opts = source.write(declaration.opts, { column = 3 })
   return ("%s(%s, %s, %s)"):format(declaration.constructor, source.quote(logicalName), written, opts), note
 end
@@ -254,6 +281,9 @@ local function newWriter(declarations, hasSeveralHomes)
   local byId, needs = {}, {}
   for _, declaration in ipairs(declarations) do
     byId[declaration.resource.id:lower()] = declaration
+    for output, handle in pairs((declaration.resource.discovered or {}).handles or {}) do
+      byId[HANDLE .. handle:lower()] = { declaration = declaration, output = output }
+    end
   end
   for _, declaration in ipairs(declarations) do
     needs[declaration] = needsOf(declaration, byId)

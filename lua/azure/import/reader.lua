@@ -13,7 +13,8 @@ local WORTH_A_LIST = 4 -- resources of one type
 ---@field id string
 ---@field address azure.Id
 ---@field type azure.catalog.Type
----@field answer table
+---@field answer? table
+---@field discovered? azure.Discovered # in place of that, for a built-in provider's
 ---@field entry? azure.import.Entry # what another tool's state says of it
 
 ---A resource that is yet to be read.

@@ -3,6 +3,7 @@
 local Reader = require "azure.import.reader"
 local catalog = require "azure.catalog"
 local core = require "azure.core"
+local provided = require "azure.import.provided"
 local schema = require "azure.import.schema"
 local scopes = require "azure.import.scopes"
 local sorted = require "azure.catalog.sorted"
@@ -52,7 +53,7 @@ function Survey:hold(resource)
   if self.seen[key] then
     return false
   end
-  self.seen[key], self.held[key] = true, resource
+  self.seen[key], self.held[key] = true, not resource.discovered and resource or nil
   table.insert(self.resources, resource)
   return true
 end
@@ -176,6 +177,10 @@ end
 ---Takes the members that are declared on their own out of the lists in the resource's body.
 ---@param resource azure.import.Resource
 function Survey:dropDeclaredMembers(resource)
+  if resource.discovered then
+    return provided.dropDeclaredMembers(resource.discovered, self.seen)
+  end
+
   for path, collection in pairs(resource.type.rules.collections or {}) do
     local holder, key = schema.holderOf(resource.answer, path)
     local members = collection.child and type(holder[key]) == "table" and holder[key] or {}
@@ -186,6 +191,32 @@ function Survey:dropDeclaredMembers(resource)
       end
     end
   end
+end
+
+---Starts to read each resource, by ARM or through its provider. A provider's may bring others, which are held.
+---@param wanted { id: string, apiVersion?: string }[]
+---@param isExact boolean # no others are wanted, and an API version is only the first to try
+---@return (fun(): azure.import.Resource?, azure.Error?)[]
+function Survey:startAll(wanted, isExact)
+  local waiters, ids, places = {}, {}, {}
+  for index, one in ipairs(wanted) do
+    if provided.providerOf(one.id) then
+      ids[#ids + 1], places[#places + 1] = one.id, index
+    else
+      local asked, likely = not isExact and one.apiVersion or nil, isExact and one.apiVersion or nil
+      waiters[index] = self.reader:start(one.id, core.id(one.id), asked, likely)
+    end
+  end
+
+  provided.read(self.reader.client, ids, isExact, function(position, resources, err)
+    waiters[places[position]] = function()
+      for index = 2, resources and #resources or 0 do
+        self:hold(resources[index])
+      end
+      return resources and resources[1], err
+    end
+  end)
+  return waiters
 end
 
 ---@return azure.import.Survey
@@ -212,12 +243,8 @@ local survey = {}
 ---@return azure.import.Survey?
 ---@return azure.Error? err # why Azure could not be asked at all
 function survey.inventory(client, inventory, options)
-  local self, waiters = newSurvey(client, options), {}
-  for index, entry in ipairs(inventory.entries) do
-    waiters[index] = self.reader:start(entry.id, core.id(entry.id), nil, entry.apiVersion)
-  end
-
-  local answered = false
+  local self = newSurvey(client, options)
+  local waiters, answered = self:startAll(inventory.entries, true), false
   for index, entry in ipairs(inventory.entries) do
     local resource, err = waiters[index]()
     answered = answered or not err or err.kind ~= "auth" and err.kind ~= "transport"
@@ -225,9 +252,8 @@ function survey.inventory(client, inventory, options)
       table.insert(self.failures, err)
     elseif isAzures(resource) and not mayBeConfigured(resource) then
       inventory:skip(entry.label, "Azure makes and deletes it by itself")
-    else
-      resource.entry, self.seen[entry.id:lower()] = entry, true
-      table.insert(self.resources, resource)
+    elseif self:hold(resource) then
+      resource.entry = entry
     end
   end
   if not answered and self.failures[1] then
@@ -248,7 +274,7 @@ end
 ---@return { subscriptions: table<string, string>, groups: azure.import.Resource[], management: azure.import.Resource[] }?
 ---@return azure.Error? err
 local function readNamed(self, ids, apiVersion)
-  local named, waiters = { subscriptions = {}, groups = {}, management = {} }, {}
+  local named, wanted = { subscriptions = {}, groups = {}, management = {} }, {}
   for _, given in ipairs(ids) do
     local id = type(given) == "string" and given:gsub("/$", "") or ""
     local address = core.parseId(id)
@@ -261,7 +287,7 @@ local function readNamed(self, ids, apiVersion)
     elseif address.subscriptionId and not address.scope then
       named.subscriptions[id:lower()] = id
     else
-      waiters[#waiters + 1] = self.reader:start(id, address, apiVersion)
+      wanted[#wanted + 1] = { id = id, apiVersion = apiVersion }
     end
   end
 
@@ -269,7 +295,7 @@ local function readNamed(self, ids, apiVersion)
     ["Microsoft.Resources/resourceGroups"] = named.groups,
     ["Microsoft.Management/managementGroups"] = named.management,
   }
-  for _, wait in ipairs(waiters) do
+  for _, wait in ipairs(self:startAll(wanted, false)) do
     local resource, err = wait()
     if not resource then
       return nil, err

@@ -27,6 +27,7 @@
 ---@field importId? string
 ---@field released? string[] # in `contents`: the ids of what the stack has let go of in it
 ---@field recovers? boolean # the plan has shown that this create restores; nil in a script
+---@field takesOne? boolean # in `discover`: what goes with the resource is not wanted
 ---@field isScript? boolean
 ---@field isAlone? boolean # no other task shares its cache
 
@@ -37,6 +38,8 @@
 ---@class azure.Running
 ---@field providers? table<string, azure.ProviderEntry>
 ---@field providerCalls? azure.ProviderCalls
+---@field isExport? boolean # the program runs for `stack:template()`
+---@field exportedPolicy? azure.Resource # the deployment of the last access policy, in an export
 
 ---@class azure.StackOptions
 ---@field providers? azure.Provider[] # for deleting what the program no longer has a provider for
@@ -50,6 +53,9 @@
 ---@class azure.modules.keyvault
 ---@field AccessPolicy azure.Provider
 ---@field getSecret fun(args: { vault: any, name: any, version?: any, dependsOn?: any, client?: azure.Client }): any
+
+---@class azure.modules.authorization
+---@field RoleSettings azure.Provider
 
 ---@class azure.modules.resources
 ---@field Resource fun(name: string, args: table, opts?: table): any

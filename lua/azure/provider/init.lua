@@ -2,6 +2,7 @@
 local components = require "azure.program.components"
 local core = require "azure.core"
 local options = require "azure.program.options"
+local path = require "azure.provider.path"
 local registry = require "azure.provider.registry"
 
 ---One of the library's own providers. Its resources lie in Azure's, so their ids are known beforehand, and its
@@ -12,7 +13,12 @@ local registry = require "azure.provider.registry"
 ---@field declare? fun(args: table, name: string, what: string, more: azure.BuiltInDeclaration): table # gives the inputs
 ---@field keys? string[] # the inputs that `id` needs, if not those that end in "Name"
 ---@field naming? fun(inputs: table): table # what `id` needs besides the inputs that end in "Name"
----@field id fun(naming: table, subscriptionId: string): string
+---@field path? string # as in provider/path.lua; it gives `id`, `recognises` and `discover`, where those are left out
+---@field id? fun(naming: table, subscriptionId: string): string
+---@field recognises? fun(id: string): any # whether `discover` takes that id
+---@field discover? fun(id: string, context: azure.ProviderContext): azure.Discovered[]?, any # the resource, then what goes with it; nil if there is none
+---@field unread? table # what an import gives the required arguments that no read tells
+---@field export? fun(name: string, inputs: table, opts: table, running: azure.Running): azure.Resource # declares what stands for it in a template
 ---@field create fun(id: string, inputs: table, outputs: nil, context: azure.ProviderContext): table?, any
 ---@field read function
 ---@field update function
@@ -35,6 +41,18 @@ local registry = require "azure.provider.registry"
 ---@field recoverable? function # as `read`, but gives the deleted resource that a create would bring back
 ---@field keepsName? boolean # a deleted one does, so it cannot be replaced under that
 ---@field retire? function # as `read`; removes the earlier one-time secrets (src/core/apply/retirement.c)
+
+---An existing resource, as a program would declare it.
+---@class azure.Discovered
+---@field type string
+---@field id string
+---@field name string # for its logical name
+---@field args table
+---@field placing string[] # the arguments that say where it is
+---@field import? string # the option, if `true` would not find it
+---@field handles? table<string, string> # by output, the texts by which others refer to it
+---@field members? table<string, { list: string, item: string }> # by the id that each has if it is declared on its own
+---@field notes? string[] # what the reader of the program should know
 
 ---@class azure.BuiltInDeclaration
 ---@field name string # the whole logical name
@@ -123,6 +141,7 @@ local function declare(entry, name, args, opts)
   local what = ('%s "%s"'):format(entry.type, name)
   local running = core.running()
   options.optional(args, what .. ": args", "table")
+  local given = opts
   name, args, opts = components.enclose(running, entry.type, name, args or {}, opts)
   if #name > LONGEST_NAME then
     core.raise(("%s: a logical name has 1 to %d bytes"):format(entry.type, LONGEST_NAME))
@@ -142,6 +161,9 @@ local function declare(entry, name, args, opts)
       args = require("azure.provider.builtin.arguments").check(args, what, builtIn.arguments)
     end
     args = builtIn.declare and builtIn.declare(args, ownName, what, more) or args
+    if running.isExport and builtIn.export then
+      return builtIn.export(ownName, args, given, running)
+    end
     local isClient = getmetatable(opts.client) == "azure.Client"
     placement =
       placementOf(builtIn, args, isClient and opts.client:subscriptionId() or running.subscriptionId)
@@ -234,6 +256,19 @@ end
 ---@param builtIn azure.BuiltInProvider
 ---@return azure.Provider
 function provider.builtIn(builtIn)
+  if builtIn.path then
+    builtIn.id = builtIn.id
+      or function(inputs, subscriptionId)
+        return path.id(builtIn.path, inputs, subscriptionId)
+      end
+    builtIn.recognises = builtIn.recognises or function(id)
+      return path.match(builtIn.path, id)
+    end
+    builtIn.discover = function(id, context)
+      return path.discover(builtIn, id, context)
+    end
+  end
+
   local function create(inputs, context)
     local outputs, err = builtIn.create(context.id, inputs, nil, context)
     if not outputs then

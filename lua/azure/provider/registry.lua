@@ -77,6 +77,19 @@ function registry.builtIn(typeName)
   return (builtIn(typeName) or {}).builtIn
 end
 
+---The built-in providers that can find an existing resource by its id. This loads them all.
+---@return azure.BuiltInProvider[]
+function registry.discoverers()
+  local found = {}
+  for module, members in pairs(require "azure.provider.builtin") do
+    for _, member in ipairs(members) do
+      local own = registry.builtIn(module .. "." .. member)
+      found[#found + 1] = own and own.discover and own or nil
+    end
+  end
+  return found
+end
+
 ---@param typeName string
 ---@return boolean
 function registry.isBuiltIn(typeName)

@@ -115,7 +115,7 @@ function methods.unlock(stack)
 end
 
 local function afterProgram(session, name, ...)
-  local ran, err = session:runProgram()
+  local ran, err = session:runProgram(name == "template")
   if not ran then
     return nil, err
   end

@@ -47,6 +47,7 @@ return {
     "azlua import /subscriptions/<id> -o estate/",
     "azlua import --query \"Resources | where tags.team == 'shop'\" -o shop/",
     "azlua import <resource id> --api-version 2023-11-01 --output network.lua",
+    "azlua import /providers/Microsoft.Graph/applications/<object id> > identity.lua",
     "azlua import --from terraform.tfstate > infra.lua",
   },
 
@@ -54,7 +55,7 @@ return {
     parser
       :argument(
         "id",
-        "The ARM id of a resource, or of a group, subscription or management group with all that it holds."
+        "The id of a resource or an object of Entra ID, or of a group, subscription or management group with all that it holds."
       )
       :args("*")
     parser:option("--query", "A Resource Graph query, whose resources are imported too."):argname("<text>")

@@ -138,6 +138,19 @@ local function listMemberships(request, entry)
   return 200, odata.page(request, groups, objects.typed)
 end
 
+local function listAssignments(request, entry)
+  local found = {}
+  local resources = directory.select(request.call, function(other)
+    return not directory.isDeleted(other) and other.lists.appRoleAssignedTo
+  end)
+  for _, resource in ipairs(resources) do
+    for _, assignment in ipairs(resource.lists.appRoleAssignedTo) do
+      found[#found + 1] = assignment.principalId:lower() == entry.body.id and assignment or nil
+    end
+  end
+  return 200, odata.page(request, found)
+end
+
 local CHILDREN = { federatedIdentityCredentials = "applications", appRoleAssignedTo = "servicePrincipals" }
 
 ---@param request azure.emulator.GraphRequest
@@ -153,6 +166,8 @@ return function(request, entry, part, ...)
     return serveChildren(request, entry, part, ...)
   elseif part == "memberOf" and request.method == "GET" then
     return listMemberships(request, entry)
+  elseif part == "appRoleAssignments" and request.method == "GET" and not ... then
+    return listAssignments(request, entry)
   elseif part == "addPassword" and changesPasswords then
     return addPassword(request, entry)
   elseif part == "removePassword" and changesPasswords then

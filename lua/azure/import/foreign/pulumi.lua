@@ -1,4 +1,5 @@
 -- The output of `pulumi stack export`, and the checkpoint file of a self-managed backend.
+local addOfAzuread = require "azure.import.foreign.azuread"
 local core = require "azure.core"
 local json = require "azure.import.foreign.json"
 
@@ -10,7 +11,7 @@ local SIGNATURE, SECRET = "4dabf18193072939515e22adb298388d", "1b47061264138c4ac
 -- azure-native repeats all inputs under this output, as one secret.
 local INPUTS_COPY = "__inputs"
 
-local PROVIDERS = { ["azure-native"] = true, azure = true }
+local PROVIDERS = { ["azure-native"] = true, azure = true, azuread = true }
 
 ---@param document table
 ---@return boolean
@@ -89,12 +90,12 @@ local function take(resource, inventory)
   local name = (json.text(resource.urn) or ""):match "^.-::.-::.-::(.*)$" or ""
   local label = ("%s::%s"):format(token, name)
   if not PROVIDERS[token:match "^[^:]*"] then
-    return inventory:skip(label, "it is not of the providers azure-native and azure")
+    return inventory:skip(label, "it is not of the providers azure-native, azure and azuread")
   elseif resource.delete == true then
     return inventory:skip(label, "it was replaced, and awaits Pulumi's delete")
   end
 
-  inventory:add {
+  local entry = {
     label = label,
     name = name,
     id = armIdOf(resource),
@@ -106,6 +107,10 @@ local function take(resource, inventory)
     },
     secretPaths = secretPaths,
   }
+  if token:find "^azuread:" then
+    return addOfAzuread(inventory, entry, token:match "[^:]*$", json.table(resource.outputs))
+  end
+  inventory:add(entry)
 end
 
 ---@param document table

@@ -1,10 +1,12 @@
 -- Terraform's and OpenTofu's state (version 4), and the output of `show -json` for a state or a plan.
+local addOfAzuread = require "azure.import.foreign.azuread"
 local core = require "azure.core"
 local json = require "azure.import.foreign.json"
 
 local terraform = {}
 
 local STATE_VERSION = 4
+local PROVIDERS = { azurerm = true, azapi = true, azuread = true }
 
 -- Where azurerm keeps the ARM id of a resource whose `id` is a URL or a pair.
 local ARM_ID_ATTRIBUTES = { "resource_versionless_id", "resource_manager_id", "role_definition_resource_id" }
@@ -129,10 +131,18 @@ local function take(instance, managed, inventory)
   end
 
   local label = labelOf(instance)
-  if not (instance.type:find "^azurerm_" or instance.type:find "^azapi_") then
-    return inventory:skip(label, "it is not of the providers azurerm and azapi")
+  local provider, typeName = instance.type:match "^(%a+)_(.*)"
+  if not PROVIDERS[provider] then
+    return inventory:skip(label, "it is not of the providers azurerm, azapi and azuread")
   elseif instance.deposed then
     return inventory:skip(label, "it is deposed, and awaits Terraform's delete")
+  elseif provider == "azuread" then
+    return addOfAzuread(
+      inventory,
+      { label = label, name = logicalNameOf(instance) },
+      typeName,
+      instance.values
+    )
   end
 
   local armId = armIdOf(instance)

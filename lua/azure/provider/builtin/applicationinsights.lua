@@ -1,5 +1,4 @@
 -- A component's pricing plan and daily cap. They lie at a path that is no id, and have no DELETE.
-local arguments = require "azure.provider.builtin.arguments"
 local manager = require "azure.provider.builtin.protocol.manager"
 local options = require "azure.program.options"
 local provider = require "azure.provider"
@@ -62,12 +61,7 @@ return {
       end
       return args
     end,
-    id = function(inputs, subscriptionId)
-      local path = ("Microsoft.Insights/components/%s/currentbillingfeatures/default"):format(
-        arguments.segment(inputs, "resourceName")
-      )
-      return manager.id(subscriptionId, arguments.segment(inputs, "resourceGroupName"), path)
-    end,
+    path = "Microsoft.Insights/components/{resourceName}/currentbillingfeatures/default",
     create = write,
     read = function(id, _, context)
       return outputsOf(manager.unlessGone(context.client:get(pathOf(id), VERSION):wait()))

@@ -1,5 +1,4 @@
 -- A cluster's monitoring. Each kind is always there to GET, and says whether it is switched on.
-local arguments = require "azure.provider.builtin.arguments"
 local manager = require "azure.provider.builtin.protocol.manager"
 local provider = require "azure.provider"
 
@@ -50,13 +49,9 @@ local function extension(class, fixedName, kinds)
       args.extensionName = not fixedName and (args.extensionName or name) or nil
       return args
     end,
-    id = function(inputs, subscriptionId)
-      local path = ("Microsoft.HDInsight/clusters/%s/extensions/%s"):format(
-        arguments.segment(inputs, "clusterName"),
-        fixedName or arguments.segment(inputs, "extensionName")
-      )
-      return manager.id(subscriptionId, arguments.segment(inputs, "resourceGroupName"), path)
-    end,
+    path = "Microsoft.HDInsight/clusters/{clusterName}/extensions/" .. (fixedName or "{extensionName}"),
+    -- Any other name is imported as ARM's own type.
+    recognises = not fixedName and function() end or nil,
     create = write,
     read = read,
     update = write,

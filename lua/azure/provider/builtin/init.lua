@@ -3,6 +3,7 @@
 ---@type table<string, string[]>
 return {
   applicationinsights = { "ComponentCurrentBillingFeature" },
+  authorization = { "RoleSettings" },
   entra = {
     "AppRoleAssignment",
     "Application",

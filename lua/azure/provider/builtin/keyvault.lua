@@ -2,6 +2,8 @@
 local arguments = require "azure.provider.builtin.arguments"
 local core = require "azure.core"
 local manager = require "azure.provider.builtin.protocol.manager"
+local options = require "azure.program.options"
+local path = require "azure.provider.path"
 local provider = require "azure.provider"
 local vaults = require "azure.provider.builtin.protocol.vault"
 
@@ -12,6 +14,8 @@ local CONCURRENT = { "ConflictError", { status = 409, text = "parallel operation
 
 -- Access policies
 
+local POLICY = "Microsoft.KeyVault/vaults/{vaultName}/accessPolicy/{policy}"
+
 ---A policy is known by its principal, and by the application that acts for it, if there is one.
 local function keyOf(policy)
   local application = type(policy.applicationId) == "string" and "." .. policy.applicationId or ""
@@ -20,11 +24,12 @@ end
 
 local function policyId(inputs, subscriptionId)
   arguments.segment(inputs.policy, "objectId")
-  local path = ("Microsoft.KeyVault/vaults/%s/accessPolicy/%s"):format(
-    arguments.segment(inputs, "vaultName"),
-    keyOf(inputs.policy)
-  )
-  return manager.id(subscriptionId, arguments.segment(inputs, "resourceGroupName"), path)
+  local naming = {
+    resourceGroupName = inputs.resourceGroupName,
+    vaultName = inputs.vaultName,
+    policy = keyOf(inputs.policy),
+  }
+  return path.id(POLICY, naming, subscriptionId)
 end
 
 local function readPolicy(id, _, context)
@@ -46,9 +51,9 @@ local function readPolicy(id, _, context)
 end
 
 local function changePolicy(id, operation, policy, context)
-  local path = manager.topOf(id) .. "/accessPolicies/" .. operation
+  local address = manager.topOf(id) .. "/accessPolicies/" .. operation
   return context.client
-    :put(path, { properties = { accessPolicies = { policy } } }, { retryOn = CONCURRENT })
+    :put(address, { properties = { accessPolicies = { policy } } }, { retryOn = CONCURRENT })
     :wait()
 end
 
@@ -63,6 +68,48 @@ local function writePolicy(id, operation, inputs, context)
     not outputs and (unread or "the vault does not show the policy that it has just accepted") or nil
 end
 
+local ADDS_POLICY = {
+  ["$schema"] = "https://schema.management.azure.com/schemas/2019-04-01/deploymentTemplate.json#",
+  contentVersion = "1.0.0.0",
+  parameters = { vaultName = { type = "string" }, policy = { type = "object" } },
+  resources = {
+    {
+      type = "Microsoft.KeyVault/vaults/accessPolicies",
+      apiVersion = "2023-07-01",
+      name = "[format('{0}/add', parameters('vaultName'))]",
+      properties = { accessPolicies = { "[parameters('policy')]" } },
+    },
+  },
+}
+
+---A template can name `accessPolicies/add` only once for a vault, so each policy gets a nested deployment. They run
+---one after another, since a vault refuses two at once.
+local function exportPolicy(name, inputs, given, running)
+  local opts, needs = options.flatten(given or {}), { running.exportedPolicy }
+  local names = { resourceGroupName = inputs.resourceGroupName, vaultName = inputs.vaultName }
+  needs[#needs + 1] = core.all(names):apply(function(known)
+    return path.id(POLICY:match "^.-}", known, running.subscriptionId or "{subscriptionId}")
+  end)
+  needs[#needs + 1] = opts.dependsOn
+  opts.dependsOn = needs
+
+  core.warn(
+    (
+      "%s: a template adds the access policy, and never removes it; one that declares the vault too takes "
+      .. "it away for a moment in each deployment"
+    ):format(name)
+  )
+  running.exportedPolicy = core.type "Microsoft.Resources/deployments"(name, {
+    resourceGroupName = inputs.resourceGroupName,
+    properties = {
+      mode = "Incremental",
+      template = ADDS_POLICY,
+      parameters = { vaultName = { value = inputs.vaultName }, policy = { value = inputs.policy } },
+    },
+  }, opts)
+  return running.exportedPolicy
+end
+
 keyvault.AccessPolicy = provider.builtIn {
   type = "keyvault.AccessPolicy",
   arguments = { resourceGroupName = "string", vaultName = "string", policy = "table" },
@@ -73,7 +120,9 @@ keyvault.AccessPolicy = provider.builtIn {
   naming = function(inputs)
     return { policy = { objectId = inputs.policy.objectId, applicationId = inputs.policy.applicationId } }
   end,
+  path = POLICY,
   id = policyId,
+  export = exportPolicy,
   create = function(id, inputs, _, context)
     return writePolicy(id, "add", inputs, context)
   end,
@@ -97,9 +146,9 @@ local THROUGH_ARM = "A module's Key Vault reference is read in the same way. To 
   .. "for deploy/action, run the template as a deployment stack, with azure.template"
 
 local function fetchSecret(known, context)
-  local path, client = vaults.secretPath(known), context.client
+  local secret, client = vaults.secretPath(known), context.client
   local value, err =
-    vaults.readSecret(client, vaults.finder(client, known.vault)(), path, context.accessGranted)
+    vaults.readSecret(client, vaults.finder(client, known.vault)(), secret, context.accessGranted)
   if err then
     error(err.status == 403 and ("%s. %s"):format(err, THROUGH_ARM) or err, 0)
   end

@@ -1,5 +1,4 @@
 -- The rule that Service Bus makes along with each subscription to a topic.
-local arguments = require "azure.provider.builtin.arguments"
 local manager = require "azure.provider.builtin.protocol.manager"
 local provider = require "azure.provider"
 
@@ -15,15 +14,6 @@ local function outputsOf(rule, err)
     outputs[name] = (rule.properties or {})[name]
   end
   return outputs
-end
-
-local function ruleId(inputs, subscriptionId)
-  local path = ("Microsoft.ServiceBus/namespaces/%s/topics/%s/subscriptions/%s/rules/$Default"):format(
-    arguments.segment(inputs, "namespaceName"),
-    arguments.segment(inputs, "topicName"),
-    arguments.segment(inputs, "subscriptionName")
-  )
-  return manager.id(subscriptionId, arguments.segment(inputs, "resourceGroupName"), path)
 end
 
 local function write(id, inputs, _, context)
@@ -50,7 +40,11 @@ return {
     comesWithContainer = true,
     goesWithContainer = true,
     stable = { "name" },
-    id = ruleId,
+    path = "Microsoft.ServiceBus/namespaces/{namespaceName}/topics/{topicName}/subscriptions/{subscriptionName}/rules/$Default",
+    export = function(name, inputs, opts)
+      inputs.ruleName = "$Default"
+      return require("azure").servicebus.Rule(name, inputs, opts)
+    end,
     create = write,
     read = function(id, _, context)
       return outputsOf(manager.unlessGone(context.client:get(id):wait()))

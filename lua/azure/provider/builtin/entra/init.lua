@@ -86,6 +86,18 @@ local function define(kind)
     id = function(key)
       return names.id(kind, key)
     end,
+    recognises = function(id)
+      return names.isOf(kind, id)
+    end,
+    discover = function(id, context)
+      return graph.explained(
+        kind.permission,
+        require("azure.provider.builtin.entra.discovery").discover,
+        kind,
+        id,
+        context
+      )
+    end,
     read = onRecord(objects.read),
     create = write,
     update = write,

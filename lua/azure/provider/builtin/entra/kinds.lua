@@ -19,11 +19,13 @@ local schema = require "azure.provider.builtin.entra.schema"
 ---@field deletedAs? string # its type among the deleted items; only an object of the directory itself has one
 ---@field relations table<string, true> # lists of ids that have an address of their own
 ---@field shared table<string, true> # lists in which others may have items
+---@field derived? table<string, true> # fields that an import leaves out: Graph fills them in, or withholds a part
 ---@field stable? string[] # outputs, besides its keys, that no update changes
 ---@field find fun(key: table, context: azure.ProviderContext): table?
 ---@field path fun(key: table, found?: table): string
 ---@field insertion? fun(key: table, body: table, context: azure.ProviderContext): string, table # what to POST
 ---@field children? fun(found: table, context: azure.ProviderContext): azure.EntraObject[] # those that stop its delete
+---@field ofClient? fun(clientId: string, context: azure.ProviderContext): table[]?
 ---@field prepare? fun(inputs: table, name: string)
 ---@field deletesFirst? boolean # Graph would refuse its successor while it exists
 ---@field grantsAccess? boolean
@@ -36,6 +38,16 @@ local schema = require "azure.provider.builtin.entra.schema"
 local escape = core.content.escape
 
 local APPLICATIONS = "Application.ReadWrite.OwnedBy (for what the caller owns) or Application.ReadWrite.All"
+
+local function setOf(words)
+  local set = {}
+  for word in words:gmatch "%S+" do
+    set[word] = true
+  end
+  return set
+end
+
+local DERIVED = "disabledByMicrosoftStatus keyCredentials tokenEncryptionKeyId verifiedPublisher "
 
 local function same(a, b)
   return (a ~= core.null and a or ""):lower() == (b or ""):lower()
@@ -87,6 +99,7 @@ kinds.Application = directoryObject {
   permission = APPLICATIONS,
   relations = { owners = true },
   shared = { owners = true, keyCredentials = true, tags = true },
+  derived = setOf(DERIVED .. "redirectUriSettings"),
   stable = { "appId" },
   handles = { "id", "appId" },
 }
@@ -100,6 +113,7 @@ kinds.Group = directoryObject {
   permission = "Group.ReadWrite.All (and RoleManagement.ReadWrite.Directory if it is assignable to roles)",
   relations = { members = true, owners = true },
   shared = { members = true, owners = true },
+  derived = setOf "serviceProvisioningErrors",
   stable = { "securityIdentifier" },
   handles = { "id" },
 }
@@ -117,6 +131,11 @@ kinds.ServicePrincipal = directoryObject {
   permission = APPLICATIONS,
   relations = { owners = true },
   shared = { owners = true, keyCredentials = true, tags = true, servicePrincipalNames = true },
+  derived = setOf(
+    DERIVED
+      .. "addIns appDescription appDisplayName appOwnerOrganizationId appRoles displayName homepage info "
+      .. "logoutUrl oauth2PermissionScopes replyUrls servicePrincipalNames servicePrincipalType"
+  ),
   stable = { "appOwnerOrganizationId" },
 }
 
@@ -172,15 +191,19 @@ local function grants()
   return "oauth2PermissionGrants"
 end
 
+local function grantsOf(clientId, context)
+  return graph.list(context, grants() .. "?$filter=clientId%20eq%20" .. graph.literal(clientId))
+end
+
 kinds.PermissionGrant = listed(grants, {
   collection = grants(),
   fields = schema.fields(grants(), { clientId = "guid!", resourceId = "guid!", principalId = "guid" }),
   keys = { "clientId", "resourceId", "consentType", "principalId" },
   heldBy = { "clientId", "resourceId" },
   permission = "DelegatedPermissionGrant.ReadWrite.All",
+  ofClient = grantsOf,
   find = function(key, context)
-    local path = grants() .. "?$filter=clientId%20eq%20" .. graph.literal(key.clientId)
-    return among(graph.list(context, path), key, "resourceId", "consentType", "principalId")
+    return among(grantsOf(key.clientId, context), key, "resourceId", "consentType", "principalId")
   end,
 })
 

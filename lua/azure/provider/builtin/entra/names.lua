@@ -37,6 +37,17 @@ end
 
 ---@param kind azure.EntraKind
 ---@param id string
+---@return boolean # whether the id has the form of that kind's
+function names.isOf(kind, id)
+  local start, key = id:match "^(.*/)([^/]+)$"
+  return start ~= nil
+    and start:lower() == names.join(kind.collection):lower()
+    and select(2, key:gsub("%+", "")) == #kind.keys - 1
+    and not key:find "^%+"
+end
+
+---@param kind azure.EntraKind
+---@param id string
 ---@return table
 function names.keyOf(kind, id)
   local key, nextPart = {}, (id:match "[^/]*$" .. "+"):gmatch "([^+]*)%+"

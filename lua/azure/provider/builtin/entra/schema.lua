@@ -71,6 +71,33 @@ function schema.shape(given, fields, problems, prefix)
   return shaped
 end
 
+---What could be declared of an answer with no nulls. Empty values are left out, unless they are required.
+---@param object table
+---@param fields table<string, string>
+---@param omitted? table<string, true> # names, at any depth outside lists
+---@return table
+function schema.writable(object, fields, omitted)
+  local kept = {}
+  for name, kind in pairs(fields) do
+    local value, inner = object[name], types[kind:match "^%a*"]
+    if inner and type(value) == "table" and kind:find "%[%]" then
+      local items = {}
+      for index, item in ipairs(value) do
+        items[index] = schema.writable(item, inner)
+      end
+      value = items
+    elseif inner and type(value) == "table" then
+      value = schema.writable(value, inner, omitted)
+    end
+
+    local isEmpty = value == "" or type(value) == "table" and next(value) == nil
+    if not (kind:find "=$" or (omitted or {})[name] or isEmpty and not kind:find "!$") then
+      kept[name] = value
+    end
+  end
+  return kept
+end
+
 function shapeValue(value, kind, problems, path)
   local item = kind:match "^(.*)%[%]$"
   local expected

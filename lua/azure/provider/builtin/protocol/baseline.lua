@@ -6,7 +6,8 @@ local provider = require "azure.provider"
 ---@class azure.Baseline
 ---@field type string
 ---@field arguments table<string, string> # besides `ruleId`
----@field id fun(naming: table, subscriptionId: string): string
+---@field path? string # or else:
+---@field id? fun(naming: table, subscriptionId: string): string
 ---@field apiVersion string
 ---@field parameter string # the argument that goes in the query, and is kept as an output
 ---@field default? string # its value in an import, which has no outputs yet
@@ -55,7 +56,9 @@ return function(baseline)
     naming = function(inputs)
       return { ruleId = inputs.ruleId, resourceId = inputs.resourceId }
     end,
+    path = baseline.path,
     id = baseline.id,
+    unread = { latestScan = false },
     create = write,
     read = read,
     update = write,

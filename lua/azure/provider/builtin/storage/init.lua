@@ -1,27 +1,19 @@
 -- What a storage account has beside its ARM resources: blobs, the static website, and legal holds.
-local arguments = require "azure.provider.builtin.arguments"
 local Listing = require "azure.provider.builtin.storage.listing"
 local Service = require "azure.provider.builtin.storage.service"
 local blobContent = require "azure.provider.builtin.storage.content"
 local core = require "azure.core"
 local manager = require "azure.provider.builtin.protocol.manager"
 local options = require "azure.program.options"
+local path = require "azure.provider.path"
 local provider = require "azure.provider"
 
 local storage = {}
 
-local function accountId(inputs, subscriptionId)
-  local path = "Microsoft.Storage/storageAccounts/" .. arguments.segment(inputs, "accountName")
-  return manager.id(subscriptionId, arguments.segment(inputs, "resourceGroupName"), path)
-end
+local ACCOUNT = "Microsoft.Storage/storageAccounts/{accountName}"
+local CONTAINER = ACCOUNT .. "/blobServices/default/containers/{containerName}"
 
-local function containerId(inputs, subscriptionId)
-  return accountId(inputs, subscriptionId)
-    .. "/blobServices/default/containers/"
-    .. arguments.segment(inputs, "containerName")
-end
-
----The ids here are made by accountId, and a site has so many that parsing each would show.
+---The ids here are made from a path, and a site has so many that parsing each would show.
 local function accountOf(id)
   return id:match "^/[^/]+/[^/]+/[^/]+/[^/]+/[^/]+/[^/]+/[^/]+/[^/]+"
 end
@@ -130,7 +122,7 @@ local function blobId(inputs, subscriptionId)
   if type(name) ~= "string" or ("/" .. name .. "/"):find "/%.?%.?/" then
     error("blobName: expected a name in which no part between slashes is empty, '.' or '..'", 0)
   end
-  return containerId(inputs, subscriptionId) .. "/blobs/" .. core.content.escape(name)
+  return path.id(CONTAINER, inputs, subscriptionId) .. "/blobs/" .. core.content.escape(name)
 end
 
 ---@return string container
@@ -302,10 +294,6 @@ end
 
 -- The static website
 
-local function websiteId(inputs, subscriptionId)
-  return accountId(inputs, subscriptionId) .. "/staticWebsite/default"
-end
-
 local function readWebsite(service)
   local site, err = service:website()
   if site then
@@ -362,7 +350,7 @@ storage.StorageAccountStaticWebsite = provider.builtIn {
   stable = { "containerName" },
   goesWithContainer = true,
   onDataPlane = true,
-  id = websiteId,
+  path = ACCOUNT .. "/staticWebsite/default",
   create = withService(writeWebsite),
   read = withServiceUnlessGone(readWebsite),
   contents = listPages,
@@ -373,10 +361,6 @@ storage.StorageAccountStaticWebsite = provider.builtIn {
 }
 
 -- Legal holds
-
-local function holdId(inputs, subscriptionId)
-  return containerId(inputs, subscriptionId) .. "/legalHold/default"
-end
 
 local function containerOf(id)
   return tostring(core.id(id).parent)
@@ -454,7 +438,7 @@ storage.BlobContainerLegalHold = provider.builtIn {
   },
   stable = { "accountName", "containerName", "resourceGroupName" },
   removedByWrite = true,
-  id = holdId,
+  path = CONTAINER .. "/legalHold/default",
   create = writeHold,
   read = readHold,
   update = writeHold,
