@@ -51,6 +51,37 @@ describe("a vault's secret", function()
     assert.truthy(world.emulator:get(world:id(VAULT .. "/secrets/first")))
   end)
 
+  it("that is retained is not said to be deleted when its vault is replaced and recovers it", function()
+    local world <close> = services.strict()
+    assert(world:up(fixture.one(function()
+      services.child(
+        fixture.vault "vault",
+        "KeyVault/vaults/secrets",
+        "kept",
+        { value = "v" },
+        { retainOnDelete = true }
+      )
+    end)))
+
+    local result = assert(world:up(function()
+      fixture.group { location = "westus" }
+      fixture.vault("vault", { location = "eastus" })
+    end, { allowReplace = true, force = true }))
+    assert.is_true(fixture.step(result, "kept").retained)
+    assert.truthy(world.emulator:get(world:id(VAULT .. "/secrets/kept")))
+  end)
+
+  it("is named with its vault's delete if it came back with the vault and has no record", function()
+    local world <close> = services.strict()
+    assert(world:up(program { "first" }))
+    assert(world:destroy())
+    assert(world:up(nil, { target = "vault" }))
+
+    local plan = assert(world:preview(nil, { destroy = true }))
+    assert.same({ world:id(VAULT .. "/secrets/first") }, fixture.step(plan, "vault").takes)
+    assert(world:destroy())
+  end)
+
   it("stays in the state when its vault could not be deleted", function()
     local world <close> = services.strict()
     assert(world:up(program { "first" }))
@@ -115,6 +146,19 @@ describe("a deleted vault", function()
     assert(world:up())
     assert.is_nil(world:request("POST", "purge"))
     assert.same({}, fixture.ops(world:preview()))
+  end)
+
+  it("may be recovered, says a plan that does not know its id", function()
+    local world <close> = services.strict()
+    local plan = assert(world:preview(fixture.one(function()
+      fixture.vault(
+        "vault",
+        { name = fixture.identity("source").principalId:apply(function()
+          return "vault"
+        end) }
+      )
+    end)))
+    assert.matches("this recovers it", fixture.step(plan, "vault").note)
   end)
 
   it("gets what is declared now, not what it had", function()

@@ -29,7 +29,9 @@ excuses.goesAlong = oneOf {
   {
     name = "part",
     applies = function(run, id, entry)
-      local isOurPart = entry and (model.holderOf(id) or entry.recovered) and not run.recordsBefore[id]
+      local isOurPart = entry
+        and (model.holderOf(id) or entry.recovered and run.options.refresh == false)
+        and not run.recordsBefore[id]
       return isOurPart or model.isSetting(id)
     end,
   },
@@ -40,21 +42,6 @@ excuses.goesAlong = oneOf {
     end,
   },
   { name = "inside the forced", applies = shown.forcedContainer },
-}
-
--- For a member of ours that leaves its parent's list unnamed.
-excuses.leavesList = oneOf {
-  {
-    name = "masked member",
-    applies = function(run, id, entry)
-      local step = entry and model.holderOf(id) and shown.write(run, model.holderOf(id))
-      for _, change in ipairs(step and step.changes or {}) do
-        if change.path:find "%[%[secret%]%]$" and change.after == nil then
-          return true
-        end
-      end
-    end,
-  },
 }
 
 local function isMadeBy(step, kind)
@@ -140,16 +127,6 @@ excuses.makesWay = oneOf {
         and shown.step(run, function(step)
           return step.op == "replace" and step.deleteFirst and model.within(id, step.previousId)
         end)
-    end,
-  },
-}
-
--- For a create that brings back something deleted, although its step did not say so.
-excuses.recovers = oneOf {
-  {
-    name = "unforeseen recovery",
-    applies = function(run, step)
-      return isMadeBy(step) and (step.unknown.id or run.options.refresh == false)
     end,
   },
 }

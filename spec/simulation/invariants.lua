@@ -52,7 +52,7 @@ invariant("each request belongs to a step that was shown", function(run)
       end)
     elseif request.method == "RECOVER" or request.recovers then
       step = shown.write(run, request.id)
-      step = step and (step.recover or (step.note or ""):find "recovers" or excuses.recovers(run, step))
+      step = step and (step.recover or (step.note or ""):find "recovers")
     elseif request.method == "POST" then
       step = shown.step(run, function(candidate)
         return candidate.op == "action"
@@ -73,7 +73,7 @@ end)
 invariant("all that goes was named in the plan", function(run, rights)
   return eachVictim(run, function(id, request)
     local goesWithParent = request.id ~= id and shown.delete(run, request.id)
-    local isNamed = shown.delete(run, id) or showsMember(run, id) or excuses.leavesList(run, id, rights[id])
+    local isNamed = shown.delete(run, id) or showsMember(run, id)
     return not (isNamed or goesWithParent and excuses.goesAlong(run, id, rights[id]))
       and "which the plan does not say"
   end)

@@ -75,9 +75,10 @@ function Ledger:noteWrites(run)
     self:claim(run.stack, id)
   end
   for id in pairs(run.after) do
+    local declaration = run.declarations.byId[id]
     if run.isMade(id) then
       self:claim(run.stack, id).sure = true
-    elseif not run.before[id] and run.declarations.byId[id] then
+    elseif not run.before[id] and declaration and declaration.form ~= "read" then
       self:claim(run.stack, id).recovered = true
     end
   end

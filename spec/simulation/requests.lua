@@ -119,11 +119,13 @@ local function reachOf(request, live, manages)
   return members, doomed
 end
 
-local function victimsOf(doomed, live)
+-- A lock cannot go with what it is on, since Azure refuses that delete.
+local function victimsOf(doomed, live, isRefused)
   local victims = {}
   for container in pairs(doomed) do
     for id in pairs(live) do
-      victims[#victims + 1] = model.within(id, container) and id or nil
+      local hasBarred = isRefused and id ~= container and model.lockedBy(id)
+      victims[#victims + 1] = model.within(id, container) and not hasBarred and id or nil
     end
   end
   table.sort(victims)
@@ -141,7 +143,7 @@ function requests.trace(list, before)
   local written, removed, touched = {}, {}, {}
   for _, request in ipairs(list) do
     local reached, doomed = reachOf(request, live, manages)
-    local victims, mayHaveTakenEffect = victimsOf(doomed, live), request.status < 300
+    local victims, mayHaveTakenEffect = victimsOf(doomed, live, request.status == 409), request.status < 300
     request.victims, touched[request.id] = request.status ~= 412 and victims or {}, true
     for _, id in ipairs(mayHaveTakenEffect and victims or {}) do
       live[id], removed[id], touched[id], manages[id] = nil, true, true, {}

@@ -23,7 +23,8 @@ static bool guard_protected(const struct az_removal_step *step, struct az_error 
                  step->successor ? "replaced" : "deleted");
 }
 
-static bool guard_retained(const struct az_removal_step *step, struct az_error *err) {
+static bool guard_retained(const struct az_plan *plan, const struct az_removal_step *step,
+                           struct az_error *err) {
   bool retained =
       step->subject.record->retain || (step->successor && step->successor->vertex->resource->retain);
   if (retained && az_removal_comes_back(step))
@@ -32,8 +33,8 @@ static bool guard_retained(const struct az_removal_step *step, struct az_error *
 
   /* A group stays behind with what it holds, so that refusal can wait until the rest is gone. */
   const struct az_removal_step *container = step->container;
-  if (!retained || step->how.kind != AZ_LET_GO || !container || az_id_is_group(container->subject.id))
-    return true;
+  if (!retained || step->how.kind != AZ_LET_GO || !container || plan->intent.force) return true;
+  if (az_id_is_group(container->subject.id)) return true;
   return az_fail(err, AZ_CONFLICT,
                  "has retainOnDelete, but would go with %s; retain that too, or use force (azlua: --force)",
                  container->subject.id);
@@ -182,7 +183,7 @@ bool az_plan_guards(struct az_planner *planner, struct az_error *err) {
   const struct az_plan *plan = planner->plan;
   struct az_graph *graph = plan->run->graph;
   AZ_EACH_REMOVAL (plan->removals.values, step) {
-    if (guard_protected(step, err) && guard_retained(step, err) && guard_unplaced(plan, step, err) &&
+    if (guard_protected(step, err) && guard_retained(plan, step, err) && guard_unplaced(plan, step, err) &&
         guard_reach(plan, step->how.also_deletes, err))
       continue;
     struct az_error_source source =

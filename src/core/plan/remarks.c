@@ -36,11 +36,18 @@ static void explain_secret(const char *path, const json_t *before, const json_t 
   }
 }
 
+/* Without an id or credentials, the plan cannot look for a deleted resource of this name. */
+static bool may_recover_unseen(const struct az_write_step *step) {
+  if (!step->vertex->type->rules->soft_delete.at || step->comparison.recovers) return false;
+  return !step->id || (step->verb == AZ_CREATE && !step->vertex->client);
+}
+
 void az_write_remarks(const struct az_write_step *step, struct az_buf *out) {
   const struct az_resource *resource = step->vertex->resource;
   add_remark(out, step->note);
   if (step->verb == AZ_SAME) return;
 
+  if (may_recover_unseen(step)) add_remark(out, "if Azure keeps a deleted one of its name, this recovers it");
   add_remark(out, resource->note);
   const json_t *before = step->record ? json_object_get(step->record->derived, "secrets") : NULL;
   AZ_EACH_MEMBER (json_object_get(resource->derived, "secrets"), path, source)

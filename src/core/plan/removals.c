@@ -197,7 +197,6 @@ static bool choose(struct az_removal_step *removal, enum az_removal_kind kind, c
   return az_text_set(&removal->how.note, err, "%s%s", note, name);
 }
 
-/* A deployment stack cannot delete only some of what it manages, so it spares all if any is still wanted. */
 /* A container that is replaced by recovering it brings back what it held. While its successor has no id, that
  * may be so if it is deleted first, alone or with a container of its own. */
 static bool would_be_recovered(const struct az_removal_step *removal) {
@@ -211,9 +210,14 @@ static bool would_be_recovered(const struct az_removal_step *removal) {
   return !container->subject.record->purge && (az_removal_comes_back(container) || (is_early && is_late));
 }
 
+static bool goes_with_container(const struct az_removal_step *removal) {
+  return removal->container && !would_be_recovered(removal);
+}
+
+/* A deployment stack cannot delete only some of what it manages, so it spares all if any is still wanted. */
 static bool dispose(const struct az_plan *plan, struct az_removal_step *removal, struct az_error *err) {
   struct az_provider *provider = removal->provider;
-  bool container_goes = removal->container && !would_be_recovered(removal);
+  bool container_goes = goes_with_container(removal);
   if (!provider->methods->dispose(provider, &removal->subject, container_goes, &removal->how, err))
     return false;
   const struct az_removal_step *shown =
@@ -248,7 +252,7 @@ static bool choose_kind(struct sorter *sorter, struct az_removal_step *removal, 
 
   bool retained =
       !comes_back && (record->retain || (removal->successor && removal->successor->vertex->resource->retain));
-  if (retained && removal->container && plan->intent.force)
+  if (retained && goes_with_container(removal) && plan->intent.force)
     return choose(removal, AZ_TAKEN_ALONG, "it has retainOnDelete, but goes with ",
                   removal->container->subject.record->name, err);
   if (retained) return choose(removal, AZ_LET_GO, "it has retainOnDelete", "", err);

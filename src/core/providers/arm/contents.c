@@ -54,6 +54,13 @@ static bool has_our_maker(const struct search *search, const char *id) {
   return is_ours(search, maker);
 }
 
+/* A child that came back with its recovered parent is ours, although it has no record that would name it. */
+static bool came_back(const struct search *search, const char *id) {
+  const struct az_subject *subject = search->subject;
+  return az_owner_in(subject->record->owners, id) == AZ_OWNER_US && az_id_within(id, subject->id) &&
+         !az_members_may_list(subject->type, subject->id, id);
+}
+
 static bool is_leftover(const struct search *search, const char *id) {
   return az_owner_matching(search->inquiry->owners, id) == AZ_OWNER_AZURE || has_our_maker(search, id);
 }
@@ -157,8 +164,8 @@ static enum az_outcome note_foreign(struct search *search, const json_t *ids, st
     if (is_ours(search, az_json_text(item, "managedBy")) && !is_leftover(search, id)) continue;
     bool is_foreign;
     if (!check_foreign(search, id, &is_foreign, err)) return AZ_FAIL;
-    if (is_foreign && !(search->entries ? note_entry(search, item, err) : note(search, id, err)))
-      return AZ_FAIL;
+    if (search->entries && is_foreign && !note_entry(search, item, err)) return AZ_FAIL;
+    if (!search->entries && (is_foreign || came_back(search, id)) && !note(search, id, err)) return AZ_FAIL;
   }
   return AZ_DONE;
 }
@@ -325,7 +332,7 @@ enum az_outcome az_arm_contents(struct az_job *job, const struct az_subject *sub
   AZ_TRY(az_arm_stack_contents(job, subject, inquiry, out, err));
 
   AZ_EACH_MEMBER (found, key, id) {
-    json_t **list = is_leftover(&search, key) ? inquiry->along : out;
+    json_t **list = is_leftover(&search, key) || came_back(&search, key) ? inquiry->along : out;
     if (list && !az_json_append(list, json_incref(id), err)) return AZ_FAIL;
   }
   return AZ_DONE;
