@@ -11,6 +11,10 @@ local function lazy(module, name)
 end
 
 return {
+  ---While this is on the stack, as while `require` is, a module is loading. The brackets keep it there.
+  runLoader = function(loader, ...)
+    return (loader(...))
+  end,
   catalogPaths = lazy("azure.catalog.paths", "catalogs"),
   pulumiVersion = lazy("azure.classes", "pulumiVersion"),
   awaitProgress = lazy("azure.loop", "awaitProgress"),

@@ -46,3 +46,30 @@ describe("an undefined global", function()
     assert.equal(searchers, #package.searchers)
   end)
 end)
+
+describe("`require` in a user's file", function()
+  it("loads a module once, and gives what Lua's own would", function()
+    local project = newProject [[
+      local silent, file = require "silent"
+      require "silent"
+      return { silent = silent, file = file:match "[^/]*$", loads = loads, own = require "own" }
+    ]]
+    project:write("silent.lua", "loads = (_G.loads or 0) + 1")
+    project:write("own.lua", 'package.loaded[...] = "stored"')
+
+    local outputs = project:json("up", "--local", "--yes").outputs
+    assert.same({ silent = true, file = "silent.lua", loads = 1, own = "stored" }, outputs)
+  end)
+
+  it("names the line that requires a module which is missing, or still loading", function()
+    local project = newProject 'require "first"'
+    assert.matches("infra.lua:1: module 'first' not found", project:refusal("preview", "--local"))
+
+    project:write("first.lua", 'require "second"')
+    project:write("second.lua", 'require "first"')
+    assert.matches(
+      "second.lua:1: the module 'first' is required while",
+      project:refusal("preview", "--local")
+    )
+  end)
+end)

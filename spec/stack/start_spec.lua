@@ -491,6 +491,26 @@ describe("programs that wait in turn", function()
     assert.is_nil(package.loaded["infra.own"])
   end)
 
+  it("also do so at the top level of a project's module", function()
+    local world <close> = fixture.start()
+    local directory = shell.scratch()
+    shell.write(directory .. "/azlua.lua", "return { name = 'shop', program = 'main.lua' }")
+    shell.write(directory .. "/main.lua", "require 'lookup'")
+    shell.write(
+      directory .. "/lookup.lua",
+      'require("azure").role("Custom", { scope = "/subscriptions/stalled" })'
+    )
+    world.emulator:inject { path = "stalled", delay = 60, times = math.huge }
+
+    local stalled =
+      assert(assert(azure.project(directory)):stack("dev", { client = world.client })):start "up"
+    stepUntilAsked(world, "stalled")
+    assert(host.finish(world.client, named(world, "fast", function() end):start "up"))
+    assert.is_false(stalled:done())
+    stalled:cancel()
+    assert.equal("cancelled", select(2, host.finish(world.client, stalled)).kind)
+  end)
+
   it("each find the modules of their own project", function()
     local world <close> = fixture.start()
     local operations, path = {}, package.path

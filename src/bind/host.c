@@ -77,16 +77,16 @@ int bind_delegate(lua_State *L, const char *name) {
 }
 
 bool bind_is_requiring(lua_State *L) {
-  luaL_checkstack(L, 2, "out of memory");
+  bind_push_callback(L, "runLoader");
   lua_rawgetp(L, LUA_REGISTRYINDEX, &REQUIRE_KEY);
   lua_Debug frame;
   bool found = false;
   for (int level = 1; !found && lua_getstack(L, level, &frame); level++) {
     lua_getinfo(L, "f", &frame);
-    found = lua_rawequal(L, -1, -2);
+    found = lua_rawequal(L, -1, -2) || lua_rawequal(L, -1, -3);
     lua_pop(L, 1);
   }
-  lua_pop(L, 1);
+  lua_pop(L, 2);
   return found;
 }
 

@@ -1,6 +1,9 @@
 -- The globals of a user's own files. In Lua a misspelt variable is nil, and a nil argument is one left out: an
 -- account would be made with no firewall. So in these files, reading a global that was never set is an error.
 local options = require "azure.program.options"
+local requireYielding = require "azure.program.require"
+
+local require = require
 
 local globals = {}
 
@@ -30,7 +33,7 @@ function Strict.__index(_, name)
     local hint = type(name) == "string" and options.didYouMean(name, namesInSight(2)) or ""
     error(("the variable '%s' is not defined%s"):format(name, hint), 2)
   end
-  return value
+  return name == "require" and value == require and requireYielding or value
 end
 
 function Strict.__newindex(_, name, value)
