@@ -104,6 +104,22 @@ describe("the curated rules", function()
     end
   end)
 
+  -- The linter finds a repeated key only where both are plain text.
+  it("give no type twice, since the later rule would drop the earlier", function()
+    local files <close> = assert(io.popen "ls lua/azure/catalog/rules/*.lua")
+    for path in files:lines() do
+      local file <close> = assert(io.open(path))
+      local seen = {}
+      local function once(name)
+        assert.is_nil(name:find "^Microsoft%." and seen[name:lower()] or nil, name)
+        seen[name:lower()] = true
+        return name
+      end
+      local source = file:read("a"):gsub("\n  %[([^\n]-)%] =", "\n  [once(%1)] =")
+      assert(load(source, path, "t", setmetatable({ once = once }, { __index = _G })))()
+    end
+  end)
+
   it("are loaded only for the namespaces in use", function()
     local script = [[
       require("azure").resources.ResourceGroup("shop", { location = "eastus" })

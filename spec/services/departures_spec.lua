@@ -40,6 +40,18 @@ describe("a type with no GET", function()
     assert.is_nil(world.emulator:get(id))
   end)
 
+  it("is sought in its list with no GET, and its product goes with the service", function()
+    local world <close> = services.strict()
+    assert(world:up(program(true)))
+    assert(world:preview())
+    for _, request in ipairs(world.emulator:requests()) do
+      assert.not_equal(405, request.status, request.path)
+    end
+
+    assert(world:destroy())
+    assert.is_nil(world:request("DELETE", "basic"))
+  end)
+
   it("and no list is taken to be as written while its parent exists, and the plan says so", function()
     local world <close> = services.strict()
     assert(world:up(function()

@@ -72,7 +72,7 @@ return {
     lifts = { onUpdate = "policy", onDelete = "policy" },
   },
   ["Microsoft.Authorization/policyDefinitions"] = PARAMETERIZED,
-  ["Microsoft.Authorization/policyDefinitions/versions"] = madeByAzure { named = { "*" } },
+  ["Microsoft.Authorization/policyDefinitions/versions"] = madeByAzure "Microsoft's types; unconfirmed: that a definition's write makes one",
   ["Microsoft.Authorization/policyExemptions"] = {
     source = "azurerm's docs; Policy's docs; unconfirmed: the wait for a move",
     checks = TEXTS,
@@ -83,7 +83,7 @@ return {
     lifts = { onCreate = "policy", onUpdate = "policy" },
   },
   ["Microsoft.Authorization/policySetDefinitions"] = PARAMETERIZED,
-  ["Microsoft.Authorization/policySetDefinitions/versions"] = madeByAzure { named = { "*" } },
+  ["Microsoft.Authorization/policySetDefinitions/versions"] = madeByAzure "Microsoft's types; unconfirmed: that a set's write makes one",
   ["Microsoft.Authorization/roleAssignments"] = {
     source = "Azure's refusals RoleAssignmentUpdateNotPermitted and RoleAssignmentExists; unconfirmed: the wait",
     -- A custom role is slow to reach a scope that is new, or has moved.

@@ -21,7 +21,10 @@ return {
       "properties.migrationToken",
     },
   },
-  ["Microsoft.CognitiveServices/accounts/defenderForAISettings"] = madeByAzure { named = { "Default" } },
+  ["Microsoft.CognitiveServices/accounts/defenderForAISettings"] = madeByAzure(
+    "unconfirmed: that every account has it",
+    { named = { "Default" } }
+  ),
   ["Microsoft.CognitiveServices/accounts/deployments"] = {
     source = "azurerm's docs and locks",
     turn = "parent",
@@ -36,7 +39,7 @@ return {
   },
   ["Microsoft.CognitiveServices/accounts/raiBlocklists"] = ONE_AT_A_TIME,
   ["Microsoft.CognitiveServices/accounts/raiPolicies"] = {
-    source = "azurerm's locks; Microsoft's docs of the service",
+    source = "azurerm's locks; the built-in policies that recordings name",
     turn = "parent",
     madeByAzure = { named = { "Microsoft.*" } },
   },

@@ -44,7 +44,7 @@ return {
     implied = { ["properties.incremental"] = false },
   },
   ["Microsoft.Compute/virtualMachines"] = {
-    source = "Microsoft's types and docs; azurerm's docs; recordings; pulumi/pulumi-azure-native#1117",
+    source = "Microsoft's types; the refusal to change `imageReference` in its docs; azurerm's docs; recordings; pulumi/pulumi-azure-native#1117",
     nameRule = { max = 64 },
     turn = "self",
     -- Microsoft's types say so of the names. Azure refuses another image with PropertyChangeNotAllowed.
@@ -122,6 +122,6 @@ return {
   ["Microsoft.Compute/virtualMachineScaleSets/extensions"] = extension {
     from = "properties.virtualMachineProfile.extensionProfile",
   },
-  ["Microsoft.Compute/virtualMachineScaleSets/virtualMachines"] = madeByAzure { named = { "*" } },
+  ["Microsoft.Compute/virtualMachineScaleSets/virtualMachines"] = madeByAzure "Microsoft's types, in which it is an instance of the set",
   ["Microsoft.Compute/virtualMachineScaleSets/virtualMachines/extensions"] = extension(),
 }

@@ -25,9 +25,12 @@ return {
       scheduleRun = { source = "recordings", body = {} }, -- one of several kinds, and not checked
     },
   },
-  ["Microsoft.ContainerRegistry/registries/pipelineRuns"] = madeByAzure { named = { "*" } },
-  ["Microsoft.ContainerRegistry/registries/scopeMaps"] = madeByAzure { named = { "_repositories_*" } },
-  ["Microsoft.ContainerRegistry/registries/taskRuns"] = madeByAzure { named = { "*" } },
+  ["Microsoft.ContainerRegistry/registries/pipelineRuns"] = madeByAzure "Microsoft's types, in which it is a record of work",
+  ["Microsoft.ContainerRegistry/registries/scopeMaps"] = madeByAzure(
+    "the list in Microsoft's docs on a registry's tokens",
+    { marked = { ["properties.type"] = { "SystemDefined" } } }
+  ),
+  ["Microsoft.ContainerRegistry/registries/taskRuns"] = madeByAzure "Microsoft's types, in which it is a record of work",
   ["Microsoft.ContainerRegistry/registries/tasks"] = {
     source = "Microsoft's types",
     secrets = {

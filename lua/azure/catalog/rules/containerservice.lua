@@ -10,7 +10,7 @@ local UPGRADING = { "patch", "rapid", "stable" }
 ---@type table<string, azure.Rules>
 return {
   ["Microsoft.ContainerService/managedClusters"] = {
-    source = "Microsoft's types and docs; azurerm's docs; pulumi/pulumi-azure#780",
+    source = "Microsoft's types, and its docs on the node group and the service range; azurerm's docs; pulumi/pulumi-azure#780",
     turn = "self",
     collections = { ["properties.agentPoolProfiles"] = { key = "name", child = "agentPools" } },
     -- Microsoft's word: its types for the first two, then aks/concepts-network-legacy-cni and aks/faq.

@@ -6,7 +6,10 @@ return {
     source = "Azure Verified Modules, whose FinOps hub turns billing by pipeline on with it",
     amend = { ["properties.globalConfigurations"] = { kind = "any" } },
   },
-  ["Microsoft.DataFactory/factories/integrationRuntimes"] = madeByAzure {
-    named = { "AutoResolveIntegrationRuntime" },
-  },
+  ["Microsoft.DataFactory/factories/integrationRuntimes"] = madeByAzure(
+    "public walkthroughs of the default runtime",
+    {
+      named = { "AutoResolveIntegrationRuntime" },
+    }
+  ),
 }

@@ -19,7 +19,7 @@ local rules = {
   [ACCOUNT .. "/mongodbRoleDefinitions"] = { source = "azurerm's locks", turn = "parent" },
   [ACCOUNT .. "/mongodbUserDefinitions"] = { source = "azurerm's locks", turn = "parent" },
   [ACCOUNT .. "/sqlRoleAssignments"] = {
-    source = "Azure's refusals to update its principal and its scope; azurerm's locks",
+    source = "the refusals in pulumi/pulumi-azure-native#2253 and #3711; azurerm's locks",
     guidName = true,
     turn = "parent",
     createOnly = { "properties.principalId", "properties.scope" },
@@ -30,11 +30,12 @@ local rules = {
     turn = "parent",
     madeByAzure = BUILT_IN_ROLES,
   },
-  [ACCOUNT .. "/chaosFaults"] = madeByAzure { named = { "*" } },
+  [ACCOUNT .. "/chaosFaults"] = madeByAzure "unconfirmed: that every account has these",
 }
 
 for _, api in ipairs { "cassandra", "gremlin", "mongoMI", "table" } do
-  rules[("%s/%sRoleDefinitions"):format(ACCOUNT, api)] = madeByAzure(BUILT_IN_ROLES)
+  rules[("%s/%sRoleDefinitions"):format(ACCOUNT, api)] =
+    madeByAzure("unconfirmed: that they are named as SQL's are", BUILT_IN_ROLES)
 end
 
 -- These live in all the regions of their account, although the published types give them a location.
@@ -56,7 +57,7 @@ local function addDatabase(path, holds)
   return addData(path .. "/" .. holds)
 end
 
--- Azure refuses another: "Document collection partition key cannot be changed".
+-- Microsoft's overview of partitioning says that a key cannot change in place.
 local PARTITION_KEY = { "properties.resource.partitionKey.paths" }
 local POLICIES = { "properties.resource.conflictResolutionPolicy", "properties.resource.uniqueKeyPolicy" }
 

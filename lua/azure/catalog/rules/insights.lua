@@ -15,7 +15,7 @@ return {
       { type = "Microsoft.Insights/actionGroups", name = "Application Insights Smart Detection" },
     },
   },
-  ["Microsoft.Insights/components/ProactiveDetectionConfigs"] = madeByAzure { named = { "*" } },
+  ["Microsoft.Insights/components/ProactiveDetectionConfigs"] = madeByAzure "unconfirmed: that every component has these",
   -- Its newest stable version is a singleton of 2016 that nobody uses.
   ["Microsoft.Insights/diagnosticSettings"] = {
     source = "Microsoft's types",

@@ -16,8 +16,15 @@ return {
   [WORKSPACE .. "/inferencePools/endpoints"] = propertiesAs "inferenceEndpointProperties",
   [WORKSPACE .. "/inferencePools/groups"] = propertiesAs "inferenceGroupProperties",
   [WORKSPACE .. "/labelingJobs"] = propertiesAs "labelingJobProperties",
-  ["Microsoft.MachineLearningServices/workspaces/datastores"] = madeByAzure { named = { "workspace*" } },
-  ["Microsoft.MachineLearningServices/workspaces/environments"] = madeByAzure {
+  [WORKSPACE .. "/datastores"] = madeByAzure("public lists of a new workspace's datastores", {
+    named = {
+      "workspaceartifactstore",
+      "workspaceblobstore",
+      "workspacefilestore",
+      "workspaceworkingdirectory",
+    },
+  }),
+  [WORKSPACE .. "/environments"] = madeByAzure("unconfirmed: the mark of a curated environment", {
     marked = { ["properties.environmentType"] = { "Curated" } },
-  },
+  }),
 }

@@ -62,7 +62,7 @@ return {
   ["Microsoft.Network/dnsForwardingRulesets/virtualNetworkLinks"] = BOUND_TO_NETWORK,
   ["Microsoft.Network/dnsResolvers"] = BOUND_TO_NETWORK,
   ["Microsoft.Network/dnsZones"] = ZONE,
-  ["Microsoft.Network/dnsZones/NS"] = madeByAzure { named = { "@" } },
+  ["Microsoft.Network/dnsZones/NS"] = madeByAzure("unconfirmed: that every zone has it", { named = { "@" } }),
   ["Microsoft.Network/dnsZones/SOA"] = START_OF_AUTHORITY,
   ["Microsoft.Network/expressRouteCircuits"] = {
     source = "Microsoft's types; recordings",
@@ -120,7 +120,7 @@ return {
   ["Microsoft.Network/privateDnsZones"] = ZONE,
   ["Microsoft.Network/privateDnsZones/SOA"] = START_OF_AUTHORITY,
   ["Microsoft.Network/privateDnsZones/virtualNetworkLinks"] = {
-    source = "Azure's refusal to change a link's network; recordings",
+    source = "Azure's refusal 'Virtual network associated with the link cannot be changed'; recordings",
     defaults = GLOBAL,
     createOnly = { "properties.virtualNetwork.id" },
   },
@@ -164,9 +164,9 @@ return {
   ),
   ["Microsoft.Network/routeTables/routes"] = member(prefixes("cidrOrTag", "properties.addressPrefix")),
   ["Microsoft.Network/trafficmanagerprofiles"] = { source = "recordings", defaults = GLOBAL },
-  ["Microsoft.Network/virtualHubs/hubRouteTables"] = madeByAzure {
+  ["Microsoft.Network/virtualHubs/hubRouteTables"] = madeByAzure("recordings; exported templates of hubs", {
     named = { "defaultRouteTable", "noneRouteTable" },
-  },
+  }),
   ["Microsoft.Network/virtualNetworkGateways"] = secret(
     "properties.vpnClientConfiguration.radiusServers.*.radiusServerSecret",
     "properties.vpnClientConfiguration.radiusServerSecret"

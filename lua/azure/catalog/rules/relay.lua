@@ -6,5 +6,8 @@ return {
     source = "a recorded check of a name",
     nameCheck = { at = "checkNameAvailability", apiVersion = "2017-04-01" },
   },
-  ["Microsoft.Relay/namespaces/authorizationRules"] = madeByAzure { named = { "RootManageSharedAccessKey" } },
+  ["Microsoft.Relay/namespaces/authorizationRules"] = madeByAzure(
+    "as Service Bus has it; azurerm's default for a relay",
+    { named = { "RootManageSharedAccessKey" } }
+  ),
 }

@@ -4,7 +4,7 @@ local POLICY = { source = "Microsoft's types", optional = true }
 ---@type table<string, azure.Rules>
 return {
   ["Microsoft.Storage/storageAccounts"] = {
-    source = "the refusals in Azure/azure-rest-api-specs#18441 and Azure/ResourceModules#3122; azurerm's docs; "
+    source = "the refusals in Azure/azure-rest-api-specs#18441 and Azure/ResourceModules#3106; azurerm's docs; "
       .. "a recorded refusal; Pulumi's names",
     globalName = true,
     nameCheck = {

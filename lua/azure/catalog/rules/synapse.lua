@@ -10,9 +10,12 @@ return {
       type = "Microsoft.Synapse/workspaces",
     },
   },
-  ["Microsoft.Synapse/workspaces/integrationRuntimes"] = madeByAzure {
-    named = { "AutoResolveIntegrationRuntime" },
-  },
+  ["Microsoft.Synapse/workspaces/integrationRuntimes"] = madeByAzure(
+    "public walkthroughs of the default runtime",
+    {
+      named = { "AutoResolveIntegrationRuntime" },
+    }
+  ),
   ["Microsoft.Synapse/workspaces/kustoPools/attachedDatabaseConfigurations"] = {
     source = "Pulumi's names",
     renames = { kustoPoolResourceId = "clusterResourceId" },

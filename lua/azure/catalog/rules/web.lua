@@ -154,11 +154,14 @@ return {
   ["Microsoft.Web/sites"] = APP,
   ["Microsoft.Web/sites/basicPublishingCredentialsPolicies"] = PUBLISHING,
   ["Microsoft.Web/sites/config"] = CONFIG,
-  ["Microsoft.Web/sites/deployments"] = madeByAzure { named = { "*" } },
-  ["Microsoft.Web/sites/extensions"] = madeByAzure { named = { "*" } },
-  ["Microsoft.Web/sites/functions"] = madeByAzure { named = { "*" } },
+  ["Microsoft.Web/sites/deployments"] = madeByAzure "Microsoft's types, in which it is a record of work",
+  ["Microsoft.Web/sites/extensions"] = madeByAzure "Microsoft's types, in which it is a record of work",
+  ["Microsoft.Web/sites/functions"] = madeByAzure "unconfirmed: that they come with the deployed code",
   ["Microsoft.Web/sites/functions/keys"] = FUNCTION_KEY,
-  ["Microsoft.Web/sites/hostNameBindings"] = madeByAzure { named = { "*.azurewebsites.net" } },
+  ["Microsoft.Web/sites/hostNameBindings"] = madeByAzure(
+    "unconfirmed: that every site has its default host",
+    { named = { "*.azurewebsites.net" } }
+  ),
   ["Microsoft.Web/sites/sitecontainers"] = {
     source = "recordings",
     secrets = { "properties.passwordSecret" },
@@ -167,17 +170,26 @@ return {
   ["Microsoft.Web/sites/slots"] = SITE,
   ["Microsoft.Web/sites/slots/basicPublishingCredentialsPolicies"] = PUBLISHING,
   ["Microsoft.Web/sites/slots/config"] = CONFIG,
-  ["Microsoft.Web/sites/slots/deployments"] = madeByAzure { named = { "*" } },
-  ["Microsoft.Web/sites/slots/extensions"] = madeByAzure { named = { "*" } },
-  ["Microsoft.Web/sites/slots/functions"] = madeByAzure { named = { "*" } },
+  ["Microsoft.Web/sites/slots/deployments"] = madeByAzure "Microsoft's types, in which it is a record of work",
+  ["Microsoft.Web/sites/slots/extensions"] = madeByAzure "Microsoft's types, in which it is a record of work",
+  ["Microsoft.Web/sites/slots/functions"] = madeByAzure "unconfirmed: that they come with the deployed code",
   ["Microsoft.Web/sites/slots/functions/keys"] = FUNCTION_KEY,
-  ["Microsoft.Web/sites/slots/hostNameBindings"] = madeByAzure { named = { "*.azurewebsites.net" } },
-  ["Microsoft.Web/sites/slots/virtualNetworkConnections"] = madeByAzure {
-    marked = { ["properties.isSwift"] = { "true" } },
-  },
-  ["Microsoft.Web/sites/virtualNetworkConnections"] = madeByAzure {
-    marked = { ["properties.isSwift"] = { "true" } },
-  },
+  ["Microsoft.Web/sites/slots/hostNameBindings"] = madeByAzure(
+    "unconfirmed: that every site has its default host",
+    { named = { "*.azurewebsites.net" } }
+  ),
+  ["Microsoft.Web/sites/slots/virtualNetworkConnections"] = madeByAzure(
+    "Microsoft's types, by which it is the site's own integration",
+    {
+      marked = { ["properties.isSwift"] = { "true" } },
+    }
+  ),
+  ["Microsoft.Web/sites/virtualNetworkConnections"] = madeByAzure(
+    "Microsoft's types, by which it is the site's own integration",
+    {
+      marked = { ["properties.isSwift"] = { "true" } },
+    }
+  ),
   ["Microsoft.Web/sourcecontrols"] = {
     source = "Microsoft's types",
     secrets = { "properties.refreshToken", "properties.token", "properties.tokenSecret" },

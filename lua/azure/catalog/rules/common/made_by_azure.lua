@@ -1,6 +1,7 @@
 ---The rules of a child type of which nothing is known but that Azure makes some, or all, by itself.
----@param which azure.MadeByAzure
+---@param source string
+---@param which? azure.MadeByAzure # without it, all of them: records of work, settings, or views of something else
 ---@return azure.Rules
-return function(which)
-  return { source = "Microsoft's docs of the service; unconfirmed by a recording", madeByAzure = which }
+return function(source, which)
+  return { source = source, madeByAzure = which or { named = { "*" } } }
 end
