@@ -32,6 +32,25 @@ describe("azlua", function()
     end
   end)
 
+  it("fits a plan and a report of drift into COLUMNS, also through a pipe", function()
+    local emulator <close> = assert(azure.emulator.start { lro = false })
+    local options = { dir = shell.scratch(), env = fixture.with(emulator:env(), { COLUMNS = "100" }) }
+    local name = ("long-"):rep(12) .. "group"
+    local program =
+      'return { id = require("azure").resources.ResourceGroup("g", { resourceGroupName = %q, location = "eastus" }).id }'
+    shell.write(options.dir .. "/infra.lua", program:format(name))
+    local said = shell.azlua({ "preview" }, options).stdout
+    shell.azlua({ "up", "--yes" }, options)
+
+    local id = emulator:resources()[1]
+    emulator:set(id, fixture.with(emulator:get(id), { tags = { origin = id } }))
+    said = said .. shell.azlua({ "drift" }, options).stdout:gsub("to keep this.*", "")
+    assert.matches("create.*tags.origin", said)
+    for line in said:gmatch "[^\n]+" do
+      assert.is_true(#line <= 100, line)
+    end
+  end)
+
   it("logs bodies with AZLUA_DEBUG=2, and no secret", function()
     local emulator <close> = assert(azure.emulator.start { lro = false })
     local options = { dir = shell.scratch(), env = fixture.with(emulator:env(), { AZLUA_DEBUG = "2" }) }

@@ -11,10 +11,13 @@ int bind_push_masked(lua_State *L, const json_t *value) {
   return 1;
 }
 
+/* session:resources(target) */
 static int resources(lua_State *L) {
   const struct bind_session *session = bind_check_open_session(L, 1);
+  const char *target = luaL_optstring(L, 2, NULL);
+  struct az_error err;
   json_t **listing = bind_new_slot(L);
-  if (!(*listing = az_state_list(&session->state))) bind_raise(L, "out of memory");
+  if (!(*listing = az_state_list(&session->state, target, &err))) return bind_failure(L, &err, NULL);
   bind_push_masked(L, *listing);
   if (!session->state.last_run) return 1;
   bind_push_json(L, session->state.last_run);

@@ -18,13 +18,14 @@ function console.isLive(stream)
   return terminal.isTerminal(stream) and os.getenv("TERM") ~= "dumb"
 end
 
+---A pipe has the width that COLUMNS gives it, and otherwise none, so that ids stay whole for other programs.
 ---@param stream? file* # standard output unless given
 ---@return azure.Style
 function console.style(stream)
   stream = stream or io.stdout
   return {
     color = console.isLive(stream) and (os.getenv("NO_COLOR") or "") == "",
-    width = terminal.size(stream),
+    width = terminal.size(stream) or tonumber((os.getenv "COLUMNS" or ""):match "^[1-9]%d%d?$"),
   }
 end
 

@@ -681,9 +681,10 @@ function core.loadPlans(path) end
 ---@return boolean
 function core.globMatches(glob, name) end
 
+---@param target? string # with one, it may give nil and an error
 ---@return table[] records
 ---@return table? lastRun
-function Session:resources() end
+function Session:resources(target) end
 
 ---@param target string
 ---@return table?

@@ -300,9 +300,10 @@ function Stack:outputs(options) end
 function Stack:template() end
 
 ---What the state holds.
+---@param target? string # only this logical name, id or component
 ---@return azure.Record[]? records
 ---@return azure.Error|azure.LastRun|nil # the error, or the last run that changed the state
-function Stack:resources() end
+function Stack:resources(target) end
 
 ---Take a resource out of the state and leave it in Azure.
 ---@param target string # a logical name or an id

@@ -17,17 +17,20 @@ local function addSource(lines, heading, code)
   lines[#lines + 1] = INDENT .. text.lines(heading .. "\n" .. code):gsub("\n", "\n  " .. INDENT)
 end
 
+local function addChange(lines, change, style)
+  render.change(lines, change, style, change.declared and "the next up puts it back" or "not declared")
+  lines[#lines] = text.wrap(lines[#lines], style.width)
+end
+
 local function addChild(lines, change, style)
-  if change.before then
-    render.change(lines, change, style, "not declared")
+  if change.before or not change.keep then
+    addChange(lines, change, style)
   else
     lines[#lines + 1] = INDENT .. text.line(change.path) .. text.paint(style, "cyan", "  (new, not declared)")
   end
   addFacts(lines, {}, change.child, style)
   if change.keep then
     addSource(lines, "to keep this, add to the program:", change.keep)
-  elseif not change.before then
-    addSource(lines, "it has:", table.concat(step.settings(change.after), "\n"))
   end
 end
 
@@ -43,7 +46,7 @@ local function addResource(lines, found, style)
     if change.child then
       children[#children + 1] = change
     else
-      render.change(lines, change, style, change.declared and "the next up puts it back" or "not declared")
+      addChange(lines, change, style)
       if change.keep and not isKept[change.keep] then
         keeps[#keeps + 1], isKept[change.keep] = change.keep .. ",", true
       end

@@ -70,8 +70,10 @@ function methods.outputs(stack, options)
   return using(stack, "outputs", opening, sessions.call, "outputs")
 end
 
-function methods.resources(stack)
-  return using(stack, "resources", {}, sessions.call, "resources")
+function methods.resources(stack, target)
+  core.ownOptions(stack)
+  target = target ~= nil and core.text(target, "stack:resources") or nil
+  return using(stack, "resources", {}, sessions.call, "resources", target)
 end
 
 function methods.history(stack)

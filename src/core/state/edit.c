@@ -15,13 +15,6 @@ json_t *az_record_describe(const struct az_record *record) {
   return json_incref(object);
 }
 
-json_t *az_state_list(const struct az_state *state) {
-  json_auto_t *list = json_array();
-  AZ_EACH_RECORD (state, record)
-    if (json_array_append_new(list, az_record_describe(record)) != 0) return NULL;
-  return json_incref(list);
-}
-
 static bool is_in_component(const struct az_record *record, const char *component) {
   size_t size = strlen(component);
   return record->component && strncmp(record->name, component, size) == 0 && record->name[size] == '/';
@@ -56,6 +49,19 @@ static bool choose(const struct az_state *state, const char *target, struct az_v
   AZ_EACH_RECORD (state, record)
     if (is_in_component(record, target) && !az_vector_add(out, record, err)) return false;
   return out->count > 0 || fail_unknown(state, target, err);
+}
+
+json_t *az_state_list(const struct az_state *state, const char *target, struct az_error *err) {
+  AZ_AUTO_VECTOR chosen = {0};
+  bool is_component;
+  if (target && !choose(state, target, &chosen, &is_component, err)) return NULL;
+  AZ_EACH_RECORD (state, record)
+    if (!target && !az_vector_add(&chosen, record, err)) return NULL;
+
+  json_auto_t *list = json_array();
+  AZ_EACH (chosen, const struct az_record, record)
+    if (json_array_append_new(list, az_record_describe(record)) != 0) return az_fail_memory(err), NULL;
+  return list ? json_incref(list) : (az_fail_memory(err), NULL);
 }
 
 /* The record's moves and one more, whose reference it takes. */

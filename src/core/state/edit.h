@@ -7,8 +7,8 @@
 
 /* A new object with the fields of azure.Record. */
 json_t *az_record_describe(const struct az_record *record);
-/* A new array of those, for all the records. */
-json_t *az_state_list(const struct az_state *state);
+/* A new array of those, for what `target` stands for in an edit, or for all the records if it is NULL. */
+json_t *az_state_list(const struct az_state *state, const char *target, struct az_error *err);
 
 enum az_edit_kind { AZ_EDIT_FORGET, AZ_EDIT_RENAME, AZ_EDIT_HAND_OVER };
 

@@ -6,6 +6,7 @@ local core = require "azure.core"
 local projects = require "azure.stack.project"
 local text = require "azure.render.text"
 
+local CLASS_WIDTH = 40 -- one long name does not push every row's type to the right
 local MOST_SHOWN = 40
 local ANNOTATIONS = ".azlua/annotations"
 
@@ -33,7 +34,7 @@ local function search(args, query)
   end
   local count = args.all and #hits or math.min(#hits, MOST_SHOWN)
   for index = 1, count do
-    width = math.max(width, #hits[index].class)
+    width = math.max(width, math.min(#hits[index].class, CLASS_WIDTH))
   end
   for index = 1, count do
     lines[index] = ("azure.%s  %s"):format(text.pad(hits[index].class, width), hits[index].type)

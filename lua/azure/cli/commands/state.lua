@@ -29,24 +29,6 @@ local function openDestination(args, project)
   })
 end
 
-local function find(records, target)
-  local found, ids = nil, {}
-  for _, record in ipairs(records) do
-    if record.name == target or record.id:lower() == target:lower() then
-      found, ids[#ids + 1] = record, "\n  " .. record.id
-    end
-  end
-  console.check(
-    #ids < 2,
-    ("several resources are called '%s'; give one's id:%s"):format(target, table.concat(ids))
-  )
-  return found
-    or console.fail(
-      ("the state has no resource '%s'"):format(target),
-      "`azlua state list` shows what it has."
-    )
-end
-
 local actions = {}
 
 function actions.list(stack, args)
@@ -67,8 +49,11 @@ function actions.list(stack, args)
 end
 
 function actions.show(stack, args)
-  local record = find(console.check(stack:resources()), args.resource)
-  console.result(args, record, table.concat(step.settings(record), "\n"))
+  local records, shown = console.check(stack:resources(args.resource)), {}
+  for index, record in ipairs(records) do
+    shown[index] = table.concat(step.settings(record), "\n")
+  end
+  console.result(args, records[2] and records or records[1], table.concat(shown, "\n\n"))
 end
 
 function actions.remove(stack, args)
@@ -135,10 +120,7 @@ return {
     parser:command_target("action")
     local function withResource(name, summary)
       local action = parser:command(name, summary)
-      action:argument(
-        "resource",
-        name == "show" and "A logical name or an id." or "A logical name, an id or a component."
-      )
+      action:argument("resource", "A logical name, an id or a component.")
       return action
     end
     parser:command("list", "List the resources.")
