@@ -218,6 +218,33 @@ describe("the preflight", function()
     end)
   end
 
+  it("says in one line that it cannot ask about a resource whose id is not known yet", function()
+    local world <close> = withGroup()
+    local plan = assert(world:preview(fixture.one(function()
+      fixture.storage("files", { name = scenario.late(fixture.identity "app", "files") })
+    end)))
+    assert.same({ "warning -" }, found(plan))
+    assert.equal(
+      "the preflight could not check all bodies (an id is not known yet), "
+        .. "names (a name or its location is not known yet), rights (an id is not known yet)",
+      plan.findings[1].message
+    )
+  end)
+
+  it("says that it has not validated a deployment stack's template", function()
+    local world <close> = withGroup()
+    local plan = assert(world:preview(fixture.one(function()
+      azure.resources.DeploymentStackAtResourceGroup("baseline", {
+        resourceGroupName = "rg",
+        actionOnUnmanage = { resources = "delete" },
+        denySettings = { mode = "none" },
+        template = azure.template(function() end),
+      })
+    end)))
+    assert.same({ "warning -" }, found(plan))
+    assert.equal("the preflight could not check all bodies (one holds a template)", plan.findings[1].message)
+  end)
+
   it("can be interrupted while Azure is slow", function()
     local world <close> = fixture.start()
     world.emulator:inject { path = "/validate", delay = 30 }

@@ -10,10 +10,15 @@
 static bool needs_free_name(const struct az_proposal *proposal) {
   const struct az_subject *subject = &proposal->subject;
   const struct az_name_check *rule = &subject->type->rules->name_check;
-  if (!rule->at || proposal->kind != AZ_PROPOSES_CREATE || !subject->id) return false;
+  if (!rule->at || proposal->kind != AZ_PROPOSES_CREATE) return false;
   AZ_EACH_ITEM (rule->unless, path)
     if (az_json_at(subject->body, json_string_value(path))) return false;
-  return !strstr(rule->at, LOCATION) || az_json_text(subject->body, "location");
+  return true;
+}
+
+static bool can_ask(const struct az_subject *subject) {
+  return subject->id &&
+         (!strstr(subject->type->rules->name_check.at, LOCATION) || az_json_text(subject->body, "location"));
 }
 
 static void add_address(const struct az_subject *subject, struct az_buf *out) {
@@ -47,6 +52,11 @@ static struct az_op *ask(struct az_preflight *preflight, const struct az_subject
 bool az_preflight_send_names(struct az_preflight *preflight, struct az_error *err) {
   AZ_EACH_PROPOSAL(preflight, proposal) {
     if (!needs_free_name(proposal)) continue;
+    if (!can_ask(&proposal->subject)) {
+      if (!az_preflight_give_up(preflight, AZ_CHECK_NAMES, "a name or its location is not known yet", err))
+        return false;
+      continue;
+    }
     if (preflight->posts_left == 0)
       return az_preflight_give_up(preflight, AZ_CHECK_NAMES, "asking about each would delay the writes", err);
     if (!(az_checked_of(preflight, proposal)->name_request = ask(preflight, &proposal->subject, err)))

@@ -76,6 +76,7 @@ struct az_op *az_preflight_send(struct az_preflight *preflight, enum az_prefligh
 double az_preflight_seconds_left(const struct az_preflight *preflight);
 /* Whether the plan is yet to make what has the first `size` bytes of `id` for its id. */
 bool az_preflight_is_unmade(const struct az_preflight *preflight, const char *id, size_t size);
+#define AZ_ID_IS_LATE "an id is not known yet"
 /* Note that a check was not made in full: for that reason, or because of how the request ended. */
 bool az_preflight_give_up(struct az_preflight *preflight, enum az_preflight_check check, const char *reason,
                           struct az_error *err);

@@ -109,6 +109,8 @@ static bool has_several_scopes(const struct az_preflight *preflight) {
 bool az_preflight_send_rights(struct az_preflight *preflight, struct az_error *err) {
   if (preflight->permissions.values.count == 0) preflight->has_several_scopes = has_several_scopes(preflight);
   AZ_EACH_PROPOSAL(preflight, proposal) {
+    if (!proposal->subject.id && !az_preflight_give_up(preflight, AZ_CHECK_RIGHTS, AZ_ID_IS_LATE, err))
+      return false;
     if (az_checked_of(preflight, proposal)->right_is_settled || !has_known_action(preflight, proposal))
       continue;
     if (!descend(preflight, proposal, err)) return false;

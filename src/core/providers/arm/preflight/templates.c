@@ -107,17 +107,21 @@ static json_t *declare(const struct az_preflight *preflight, const struct az_sub
   return ok ? json_incref(resource) : NULL;
 }
 
-/* A recovery sends another body than the declared one, and a template inside a body is not ours to take
- * apart. */
-static bool can_validate(const struct az_preflight *preflight, const struct az_proposal *proposal) {
+/* Why the body of a write cannot be validated, or NULL. A recovery sends another body than the declared one,
+ * and a template inside a body is not ours to take apart. */
+static const char *obstacle_to(const struct az_preflight *preflight, const struct az_proposal *proposal) {
   const struct az_subject *subject = &proposal->subject;
-  if (!subject->id || !az_is_object(subject->body)) return false;
-  if (proposal->kind == AZ_PROPOSES_RECOVERY || proposal->kind >= AZ_PROPOSES_RESET) return false;
-  if (subject->type->rules->carries_template || az_is_outlasted(subject)) return false;
-  if (az_mark_of(az_json_member(subject->body, "location"))) return false;
+  if (!subject->id) return AZ_ID_IS_LATE;
+  if (!az_is_object(subject->body)) return "a body is not known yet";
+  if (proposal->kind == AZ_PROPOSES_RECOVERY) return "one is a recovery";
+  if (subject->type->rules->carries_template) return "one holds a template";
+  if (az_is_outlasted(subject)) return "one is a request";
+  if (az_mark_of(az_json_member(subject->body, "location"))) return "a location is not known yet";
 
   size_t scope = az_deployment_scope_size(subject->id);
-  return scope == az_id_group_size(subject->id) || !az_preflight_is_unmade(preflight, subject->id, scope);
+  if (!az_preflight_is_unmade(preflight, subject->id, scope)) return NULL;
+  if (scope != az_id_group_size(subject->id)) return "a scope is not made yet";
+  return obstacle_to(preflight, az_map_find(&preflight->written, subject->id, scope));
 }
 
 /* The size of the id of the group whose deployment writes the resource, or 0. */
@@ -240,12 +244,16 @@ bool az_preflight_send_bodies(struct az_preflight *preflight, struct az_error *e
   AZ_AUTO_MAP groups = {0};
   size_t existing_groups = 0;
   AZ_EACH_PROPOSAL(preflight, proposal) {
-    if (!can_validate(preflight, proposal)) continue;
+    if (proposal->kind >= AZ_PROPOSES_RESET) continue;
+    const char *obstacle = obstacle_to(preflight, proposal);
+    if (obstacle && !az_preflight_give_up(preflight, AZ_CHECK_BODIES, obstacle, err)) return false;
+    if (obstacle) continue;
+
     const char *id = proposal->subject.id;
     size_t size = group_size(id);
-    const struct az_proposal *maker = az_map_find(&preflight->written, id, size);
+
     bool is_unmade = size && az_preflight_is_unmade(preflight, id, size);
-    if (is_unmade && !can_validate(preflight, maker)) continue;
+
     if (!az_vector_add(&chosen, proposal, err)) return false;
     if (!size || az_map_find(&groups, id, size)) continue;
 
