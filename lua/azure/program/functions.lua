@@ -50,9 +50,12 @@ functions.guid = bind("azure.guid", "guid")
 functions.uniqueString = bind("azure.uniqueString", "uniqueString")
 
 function functions.encode(...)
+  local isPlain, result = pcall(core.encode, ...)
   local value, options = ...
-  if not isLate(value, {}) then
-    return core.encode(...)
+  if isPlain then
+    return result
+  elseif not isLate(value, {}) then
+    error(result, 0)
   end
 
   core.encode(true, options) -- a bad option is reported at this call
