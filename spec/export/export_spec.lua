@@ -302,6 +302,31 @@ describe("a template file", function()
     )
   end)
 
+  it("may have single quotes, bare keys, loose numbers and escapes in keys", function()
+    local template =
+      load [[{resources: [], 'a': 'it\'s "é"', "k\u00e9\n": [.5, -01, 1e2, null, true], b: {}}]]
+    assert.equal(
+      [[{"a":"it's \"é\"","b":{},"ké\n":[0.5,-1,100,null,true],"resources":[]}]],
+      azure.json.encode(template)
+    )
+  end)
+
+  it("that is not JSON is refused with the line and the column, and is not quoted", function()
+    for text, fault in pairs {
+      ['{"é": 1\n "hunter2": 2}'] = "',' or '}' is expected (line 2, column 2)",
+      ['{"é": [1,, 2]}'] = "a value is expected (line 1, column 10)",
+      ['{"a" 1}'] = "':' is expected (line 1, column 6)",
+      ['{"a": "hunter2\\q"}'] = "a string has an invalid escape, or is not UTF-8 (line 1, column 7)",
+      ['{"a\\u0000": 1}'] = "a key holds a NUL byte (line 1, column 11)",
+      ['{"a": "hunter2'] = "it ends too soon (line 1, column 15)",
+      ["{} /* open"] = "more follows the value (line 1, column 4)",
+      [("["):rep(100000)] = "it is nested too deeply (line 1, column 2049)",
+    } do
+      local _, err = pcall(load, text)
+      assert.equal(fault, err:match "not JSON: (.*)")
+    end
+  end)
+
   it("of parameters gives the values that a request takes", function()
     assert.same(
       { size = { value = 3 } },

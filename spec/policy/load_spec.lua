@@ -200,6 +200,40 @@ describe("azure.policy.load", function()
     )
   end)
 
+  it("judges each resource of one type by its own values, in any order", function()
+    local definitions = {
+      define("listed", {
+        count = {
+          value = { "a", "b" },
+          name = "team",
+          where = { field = "tags.team", equals = "[current('team')]" },
+        },
+        equals = 0,
+      }),
+      define("joined", { value = "[concat(field('type'), field('tags.team'))]", like = "*b" }),
+      define("grouped", { value = "[resourceGroup().name]", equals = "other" }),
+      define("members", {
+        count = { field = "zones[*]", where = { value = "[current()]", equals = "2" } },
+        greater = 0,
+      }),
+    }
+    local moved = step { tags = { team = "a" } }
+    moved.id = moved.id:gsub("/g/", "/other/")
+    local cases = {
+      { step { tags = { team = "a" }, zones = { "1" } }, "" },
+      { step { tags = { team = "b" }, zones = { "1", "2" } }, "error joined, error members" },
+      { step { tags = { team = "c" } }, "error listed" },
+      { moved, "error grouped" },
+    }
+    for first = 1, #cases do
+      local policy = load(definitions)
+      for offset = 0, #cases do
+        local case = cases[(first + offset) % #cases + 1]
+        assert.equal(case[2], summary(policy, case[1]))
+      end
+    end
+  end)
+
   it("stops a run before its first write, and sees the tags of a group in the plan", function()
     local inherit = define("inherit", { field = "tags.team", exists = false }, "Modify", {
       operations = { { operation = "add", field = "tags.team", value = "[resourceGroup().tags.team]" } },

@@ -90,8 +90,45 @@ static bool may_continue(void *context, struct az_error *err) {
 struct review {
   struct bind_session *session;
   struct bind_call call;
-  json_t *findings;
+  struct az_error_source source;
+  struct az_buf refusals; /* the messages of the errors */
 };
+
+static bool note_verdict(struct review *review, struct az_verdict_texts verdict, bool is_error,
+                         struct az_error *err) {
+  verdict.source = "policy";
+  verdict.severity = is_error ? "error" : "warning";
+  if (is_error)
+    az_buf_printf(&review->refusals, "%s%s",
+                  review->refusals.size ? "\n" : "refused by a policy: ", verdict.message);
+  return az_note_finding(az_run_graph(review->session->run)->notes, &review->source, &verdict, err);
+}
+
+/* Pushes that field of the verdict at `index`. NULL if it is not set. */
+static const char *verdict_text(lua_State *L, int index, const char *key, const char *name) {
+  int type = lua_getfield(L, index, key);
+  if (type == LUA_TSTRING) return lua_tostring(L, -1);
+  if (lua_toboolean(L, -1)) {
+    lua_pushfstring(L, "the %s of a policy's finding must be a text, not a %s", name, lua_typename(L, type));
+    lua_error(L);
+  }
+  return NULL;
+}
+
+/* The list of azure.Verdict is on top. */
+static void note_verdicts(lua_State *L, struct review *review) {
+  int list = lua_gettop(L), one = list + 1;
+  for (lua_Integer i = 1; lua_rawgeti(L, list, i) != LUA_TNIL; i++, lua_settop(L, list)) {
+    const char *error = verdict_text(L, one, "error", "message");
+    struct az_verdict_texts verdict = {.message = error ? error : verdict_text(L, one, "warning", "message")};
+    if (!verdict.message) continue;
+    verdict.policy = verdict_text(L, one, "policy", "policy");
+    verdict.field = verdict_text(L, one, "field", "field");
+
+    struct az_error err;
+    review->refusals.failed |= !note_verdict(review, verdict, error != NULL, &err);
+  }
+}
 
 static int review_protected(lua_State *L) {
   struct review *review = lua_touserdata(L, 1);
@@ -106,44 +143,28 @@ static int review_protected(lua_State *L) {
     lua_setfield(L, -2, "step");
     lua_rawseti(L, -2, i);
   }
-  if (bind_call_or_wait(L, &review->call) && !lua_isnil(L, -1))
-    review->findings = json_incref(bind_to_json(L, -1, "a policy's findings", BIND_PLAIN));
+  if (bind_call_or_wait(L, &review->call) && lua_istable(L, -1)) note_verdicts(L, review);
   return 0;
-}
-
-/* Fails if one of the findings is an error. */
-static bool note_findings(struct az_notes *notes, const json_t *step, const json_t *findings,
-                          struct az_error *err) {
-  struct az_error_source source = {az_json_text(step, "name"), az_json_text(step, "where"),
-                                   az_json_text(step, "id"), true};
-  AZ_AUTO_BUF refusals = {0};
-  AZ_EACH_ITEM (findings, finding) {
-    if (!az_note_finding(notes, &source, finding, err)) return false;
-    if (az_finding_is_error(finding))
-      az_buf_printf(&refusals, "%s%s",
-                    refusals.size ? "\n" : "refused by a policy: ", az_json_text(finding, "message"));
-  }
-  if (refusals.failed) return az_fail_memory(err);
-  return refusals.size == 0 || az_fail(err, AZ_POLICY, "%s", refusals.data);
 }
 
 /* A policy is the host's code, so no stack is running in it; but it too sees a plan, and may only read. */
 static bool review(void *context, const json_t *step, struct az_error *err) {
   struct bind_session *session = context;
-  struct review review = {session, {.calls = session->calls, .input = step}, NULL};
+  struct review review = {
+      session,
+      {.calls = session->calls, .input = step},
+      .source = {az_json_text(step, "name"), az_json_text(step, "where"), az_json_text(step, "id"), true}};
   struct bind_context outer = session->host->context;
   session->host->context.read_only_clients = az_run_clients(session->run);
   bool ok =
       bind_call_has_ended(&review.call, bind_protect(session->host, review_protected, &review, err), err);
   session->host->context = outer;
 
-  json_auto_t *findings = review.findings;
-  if (!ok && (err->kind == AZ_MEMORY || err->kind == AZ_PENDING)) return false;
-  if (!ok)
-    findings = json_pack("[{s:s, s:s, s:o}]", "source", "policy", "severity", "error", "message",
-                         az_json_lenient_string(err->message, strlen(err->message)));
-  if (!ok && !findings) return az_fail_memory(err);
-  return note_findings(az_run_graph(session->run)->notes, step, findings, err);
+  if (!ok && err->kind != AZ_MEMORY && err->kind != AZ_PENDING)
+    ok = note_verdict(&review, (struct az_verdict_texts){.message = err->message}, true, err);
+  AZ_AUTO_BUF refusals = review.refusals;
+  if (refusals.failed) return az_fail_memory(err);
+  return ok && (refusals.size == 0 || az_fail(err, AZ_POLICY, "%s", refusals.data));
 }
 
 static long take_ended(void *context) {

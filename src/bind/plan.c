@@ -98,6 +98,46 @@ static void keep_capture(lua_State *L, const struct bind_session *session, const
   lua_pop(L, 1);
 }
 
+/* Copies the members of a part that findings share into the table on top. The table at `parts` keeps each
+ * part's keys and values in turn, so that a long text is in Lua only once. */
+static void copy_part(lua_State *L, int parts, const json_t *part) {
+  if (lua_rawgetp(L, parts, part) == LUA_TNIL) {
+    lua_pop(L, 1);
+    lua_createtable(L, 2 * (int)json_object_size(part), 0);
+    lua_Integer count = 0;
+    AZ_EACH_MEMBER (part, key, value) {
+      lua_pushstring(L, key);
+      lua_rawseti(L, -2, ++count);
+      bind_push_json(L, value);
+      lua_rawseti(L, -2, ++count);
+    }
+    lua_pushvalue(L, -1);
+    lua_rawsetp(L, parts, part);
+  }
+
+  for (lua_Integer at = 2 * (lua_Integer)json_object_size(part); at > 0; at -= 2) {
+    lua_rawgeti(L, -1, at - 1);
+    lua_rawgeti(L, -2, at);
+    lua_rawset(L, -4);
+  }
+  lua_pop(L, 1);
+}
+
+static void push_findings(lua_State *L, const json_t *findings) {
+  lua_newtable(L);
+  int parts = lua_gettop(L);
+  lua_createtable(L, (int)json_array_size(findings), 0);
+  AZ_EACH_ITEM (findings, finding) {
+    const json_t *subject = az_finding_subject(finding), *verdict = az_finding_verdict(finding);
+    lua_createtable(L, 0, (int)(json_object_size(subject) + json_object_size(verdict)));
+    copy_part(L, parts, subject);
+    copy_part(L, parts, verdict);
+    lua_rawseti(L, -2, (lua_Integer)finding_index + 1);
+  }
+  luaL_setmetatable(L, BIND_ARRAY_TYPE);
+  lua_remove(L, parts);
+}
+
 int bind_push_plan(lua_State *L, const struct bind_session *session, const char *operation) {
   bool applied = az_run_has_applied(session->run);
   json_t **report = bind_new_slot(L);
@@ -111,6 +151,8 @@ int bind_push_plan(lua_State *L, const struct bind_session *session, const char 
   *report = NULL;
   lua_remove(L, -2);
 
+  push_findings(L, az_run_findings(session->run));
+  lua_setfield(L, -2, "findings");
   lua_pushstring(L, operation);
   lua_setfield(L, -2, "operation");
   lua_pushboolean(L, applied);

@@ -52,10 +52,8 @@ static json_t *to_values(lua_State *L, int index, const char *what) {
   return *values;
 }
 
-/* The strict reader is several times faster, and most files suit it. */
 static json_t *decode(const char *text, size_t size, struct az_error *err) {
-  json_t *document = az_json_decode(text, size, err);
-  if (!document && err->kind == AZ_USAGE) document = az_template_decode(text, size, err);
+  json_t *document = az_template_decode(text, size, err);
   if (!document && err->kind == AZ_USAGE) err->kind = AZ_VALIDATION;
   return document;
 }

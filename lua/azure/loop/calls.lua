@@ -59,28 +59,12 @@ function calls.await(self)
   table.remove(self.ended)
 end
 
-local function findingOf(verdict)
-  local message = verdict.error or verdict.warning
-  if not message then
-    return nil
-  end
-
-  local finding = { source = "policy", severity = verdict.error and "error" or "warning" }
-  for name, value in pairs { message = message, policy = verdict.policy, field = verdict.field } do
-    if type(value) ~= "string" then
-      error(("the %s of a policy's finding must be a text, not a %s"):format(name, type(value)), 0)
-    end
-    finding[name] = utf8.len(value) and value or value:gsub("[\128-\255]", "?")
-  end
-  return finding
-end
-
 ---Asks the policies in turn, until one refuses: by returning a text, or false and perhaps a text, or an error
 ---among its verdicts, or by raising.
 ---@param asked { policy: azure.Policy, step: table }[] # each has a copy of the step, to do with as it likes
----@return azure.Finding[]? # nil for none
+---@return azure.Verdict[]
 function calls.review(asked)
-  local findings, isRefused = {}, false
+  local verdicts, isRefused = {}, false
   for index, each in ipairs(asked) do
     local verdict, reason = each.policy(each.step)
     if type(verdict) == "string" then
@@ -90,15 +74,15 @@ function calls.review(asked)
     end
 
     for _, one in ipairs(type(verdict) == "table" and (verdict[1] and verdict or { verdict }) or NONE) do
-      local finding = type(one) == "table" and findingOf(one) or nil
-      findings[#findings + 1] = finding
-      isRefused = isRefused or finding ~= nil and finding.severity == "error"
+      if type(one) == "table" then
+        verdicts[#verdicts + 1], isRefused = one, isRefused or one.error
+      end
     end
     if isRefused then
       break
     end
   end
-  return findings[1] and findings
+  return verdicts
 end
 
 return calls

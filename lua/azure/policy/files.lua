@@ -94,18 +94,23 @@ local function decode(path)
   return document or refuse(path, err)
 end
 
+---@param path string
+---@param ending string
+---@return string? # nil unless it ends so
+local function without(path, ending)
+  return path:sub(-#ending) == ending and path:sub(1, -#ending - 1) or nil
+end
+
 ---The CLI takes a definition in two files, `x.rules.json` and `x.parameters.json`, beside which a whole `x.json`
 ---may stand.
 ---@param path string
 ---@param listed table<string, boolean>
 ---@return string|table|nil document # nil if another file stands for it
 local function documentAt(path, listed)
-  local stem, part = path:match "^(.*)%.(%a+)%.json$"
-  if
-    part == "parameters" and listed[stem .. ".rules.json"] or part == "rules" and listed[stem .. ".json"]
-  then
+  local stem, ofParameters = without(path, ".rules.json"), without(path, ".parameters.json")
+  if ofParameters and listed[ofParameters .. ".rules.json"] or stem and listed[stem .. ".json"] then
     return nil
-  elseif part ~= "rules" or not lfs.attributes(stem .. ".parameters.json") then
+  elseif not stem or not lfs.attributes(stem .. ".parameters.json") then
     return read(path)
   end
 
@@ -121,7 +126,9 @@ end
 ---@param path string
 ---@return string
 local function nameOf(path)
-  local name = path:match "([^/]*)/azurepolicy%.[^/]*$" or path:match "([^/.]*)[^/]*$"
+  local folder, file = path:match "^(.*)/(.*)"
+  local name = (file or path):match "^[^.]*"
+  name = folder and name == "azurepolicy" and (folder:match "^.*/(.*)" or folder) or name
   return utf8.len(name) and name or fromLatin1(name)
 end
 

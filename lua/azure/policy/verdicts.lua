@@ -67,13 +67,36 @@ local function verdictOf(finding)
   if not worded[finding] then
     local refuses = finding.denies and finding.enforced and finding.effect ~= "denyaction"
     worded[finding] = {
-      [refuses and "error" or "warning"] = finding.outcome == "unknown" and describeDoubts { finding }
-        or describe(finding),
+      [refuses and "error" or "warning"] = describe(finding),
       policy = finding.definition.name,
       field = finding.field,
     }
   end
   return worded[finding]
+end
+
+---The verdict that was last made for doubts with one reason, by the first of them. Resources of one type tend to share it.
+---@type table<azure.PolicyFinding, { doubts: azure.PolicyFinding[], verdict: azure.Verdict }>
+local grouped = setmetatable({}, { __mode = "k" })
+
+---@param doubts azure.PolicyFinding[]
+---@return azure.Verdict
+local function verdictOfDoubts(doubts)
+  local first = doubts[1]
+  local last = grouped[first]
+  local isSame = last and #last.doubts == #doubts
+  for index = 2, MOST_NAMES do
+    isSame = isSame and last.doubts[index] == doubts[index]
+  end
+
+  if not isSame then
+    last = {
+      doubts = doubts,
+      verdict = { warning = describeDoubts(doubts), policy = first.definition.name, field = first.field },
+    }
+    grouped[first] = last
+  end
+  return last.verdict
 end
 
 ---@param findings azure.PolicyFinding[]
@@ -92,11 +115,7 @@ return function(findings)
   end
 
   for _, reason in ipairs(reasons) do
-    local alike = doubts[reason]
-    local first = verdictOf(alike[1])
-    verdicts[#verdicts + 1] = alike[2]
-        and { warning = describeDoubts(alike), policy = first.policy, field = first.field }
-      or first
+    verdicts[#verdicts + 1] = verdictOfDoubts(doubts[reason])
   end
   return verdicts
 end

@@ -2,15 +2,19 @@
 #include "core/support/builder.h"
 #include "core/support/text.h"
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 bool az_notes_open(struct az_notes *notes, struct az_error *err) {
   *notes = (struct az_notes){.redactor = az_redactor_new(),
                              .warnings = json_array(),
                              .findings = json_array(),
                              .failures = json_array(),
-                             .warned = json_object()};
-  if (!notes->redactor || !notes->warnings || !notes->findings || !notes->failures || !notes->warned)
+                             .warned = json_object(),
+                             .verdicts = json_object()};
+  if (!notes->redactor || !notes->warnings || !notes->findings || !notes->failures || !notes->warned ||
+      !notes->verdicts)
     return az_fail_memory(err);
   return true;
 }
@@ -22,6 +26,7 @@ void az_notes_close(struct az_notes *notes) {
   json_decref(notes->failures);
   json_decref(notes->warned);
   json_decref(notes->outside_movers);
+  json_decref(notes->verdicts);
   *notes = (struct az_notes){0};
 }
 
@@ -64,41 +69,77 @@ bool az_warn(struct az_notes *notes, struct az_error *err, const char *format, .
   return true;
 }
 
-static json_t *describe_finding(const struct az_notes *notes, struct az_error_source source,
-                                const json_t *finding) {
-  az_redactor_examine(notes->redactor, az_json_text(finding, "message"));
+static json_t *describe_verdict(const struct az_notes *notes, const struct az_verdict_texts *verdict) {
+  az_redactor_examine(notes->redactor, verdict->message);
   struct az_builder builder = az_builder_begin(notes->redactor);
-  AZ_EACH_MEMBER (finding, key, value) {
-    if (az_text_same(key, "source") || az_text_same(key, "severity"))
-      az_builder_text(&builder, key, json_string_value(value));
-    else
-      az_builder_value(&builder, key, value);
-  }
+  az_builder_text(&builder, "source", verdict->source);
+  az_builder_text(&builder, "severity", verdict->severity);
+  az_builder_take(&builder, "message", az_redacted_text(notes, verdict->message));
+  az_builder_redacted(&builder, "code", verdict->code);
+  az_builder_redacted(&builder, "policy", verdict->policy);
+  az_builder_redacted(&builder, "field", verdict->field);
+  return az_builder_end(&builder);
+}
+
+static void add_to_key(struct az_buf *key, const char *text) {
+  az_buf_append(key, text ? text : "", text ? strlen(text) + 1 : 1);
+}
+
+/* Borrowed; NULL when out of memory. */
+static json_t *shared_verdict(struct az_notes *notes, const struct az_verdict_texts *verdict,
+                              struct az_buf *key) {
+  const char *texts[] = {verdict->message, verdict->source, verdict->severity,
+                         verdict->code,    verdict->policy, verdict->field};
+  for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) add_to_key(key, texts[i]);
+  if (key->failed) return NULL;
+
+  json_t *shared = json_object_getn(notes->verdicts, key->data, key->size);
+  if (shared) return shared;
+  shared = describe_verdict(notes, verdict);
+  return json_object_setn_new_nocheck(notes->verdicts, key->data, key->size, shared) == 0 ? shared : NULL;
+}
+
+static bool has_text(const json_t *object, const char *key, const char *text) {
+  const char *held = json_string_value(json_object_get(object, key));
+  return strcmp(held ? held : "", text ? text : "") == 0;
+}
+
+/* The findings of one resource come one after the other, and share its description. */
+static json_t *shared_subject(const struct az_notes *notes, struct az_error_source source) {
+  const json_t *last =
+      az_finding_subject(json_array_get(notes->findings, json_array_size(notes->findings) - 1));
+  if (last && has_text(last, "resource", source.name) && has_text(last, "where", source.where) &&
+      has_text(last, "id", source.id))
+    return az_json_share(last);
+
+  struct az_builder builder = az_builder_begin(NULL);
   az_builder_text(&builder, "resource", source.name);
   az_builder_text(&builder, "where", source.where);
   az_builder_text(&builder, "id", source.id);
   return az_builder_end(&builder);
 }
 
-bool az_note_finding(struct az_notes *notes, const struct az_error_source *source, const json_t *finding,
-                     struct az_error *err) {
-  json_auto_t *shown = describe_finding(notes, source ? *source : (struct az_error_source){0}, finding);
-  if (!shown) return az_fail_memory(err);
+bool az_note_finding(struct az_notes *notes, const struct az_error_source *source,
+                     const struct az_verdict_texts *verdict, struct az_error *err) {
+  struct az_error_source subject = source ? *source : (struct az_error_source){0};
+  AZ_AUTO_BUF key = {0};
+  json_t *shared = shared_verdict(notes, verdict, &key);
 
   /* A later round finds the same again, and may know the id by then. */
-  json_auto_t *identity =
-      json_pack("[s?, s?, O]", source ? source->name : NULL, source ? source->where : NULL, finding);
-  AZ_AUTO_BUF key = {0};
-  if (!identity) return az_fail_memory(err);
-  if (!az_json_encode(identity, 0, &key, err)) return false;
-  if (json_object_get(notes->warned, key.data)) return true;
-  return (json_object_set(notes->warned, key.data, json_true()) == 0 &&
-          json_array_append(notes->findings, shown) == 0) ||
-         az_fail_memory(err);
-}
+  az_buf_truncate(&key, 0);
+  add_to_key(&key, subject.name);
+  add_to_key(&key, subject.where);
+  if (!shared || !az_buf_append(&key, &(uintptr_t){(uintptr_t)shared}, sizeof(uintptr_t)))
+    return az_fail_memory(err);
+  size_t known = json_object_size(notes->warned);
+  if (json_object_setn_nocheck(notes->warned, key.data, key.size, json_true()) != 0)
+    return az_fail_memory(err);
+  if (json_object_size(notes->warned) == known) return true;
 
-bool az_finding_is_error(const json_t *finding) {
-  return az_text_same(az_json_text(finding, "severity"), "error");
+  json_auto_t *pair = json_array();
+  return (json_array_append_new(pair, shared_subject(notes, subject)) == 0 &&
+          json_array_append(pair, shared) == 0 && json_array_append(notes->findings, pair) == 0) ||
+         az_fail_memory(err);
 }
 
 static json_t *describe_failure(const struct az_notes *notes, struct az_error_source source,

@@ -5,6 +5,7 @@
 #include "core/plan/guards.h"
 #include "core/plan/passes.h"
 #include "core/plan/report.h"
+#include "core/support/text.h"
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -109,13 +110,14 @@ static bool needs_own_consent(const struct az_plan *plan, const struct az_write_
 /* The errors of policies have failed the planning already. */
 static void refuse_for_findings(struct az_notes *notes) {
   AZ_EACH_ITEM (notes->findings, finding) {
-    if (!az_finding_is_error(finding)) continue;
+    const json_t *subject = az_finding_subject(finding), *verdict = az_finding_verdict(finding);
+    if (!az_text_same(az_json_text(verdict, "severity"), "error")) continue;
     struct az_error err;
-    const char *code = az_json_text(finding, "code");
-    az_error_set(&err, AZ_HTTP, "Azure would refuse it: %s", az_json_text(finding, "message"));
+    const char *code = az_json_text(verdict, "code");
+    az_error_set(&err, AZ_HTTP, "Azure would refuse it: %s", az_json_text(verdict, "message"));
     snprintf(err.code, sizeof err.code, "%s", code ? code : "");
-    struct az_error_source source = {az_json_text(finding, "resource"), az_json_text(finding, "where"),
-                                     az_json_text(finding, "id"), true};
+    struct az_error_source source = {az_json_text(subject, "resource"), az_json_text(subject, "where"),
+                                     az_json_text(subject, "id"), true};
     az_note_failure(notes, &source, &err, NULL);
   }
 }

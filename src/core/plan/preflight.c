@@ -47,7 +47,12 @@ static void gather(struct check *check, const struct az_plan *plan) {
 /* Takes the findings, also if noting has failed before. */
 static bool note(struct check *check, const struct az_error_source *source, json_t **findings, bool ok,
                  struct az_error *err) {
-  AZ_EACH_ITEM (*findings, finding) ok = ok && az_note_finding(check->notes, source, finding, err);
+  AZ_EACH_ITEM (*findings, finding) {
+    struct az_verdict_texts verdict = {az_json_text(finding, "source"),  az_json_text(finding, "severity"),
+                                       az_json_text(finding, "message"), az_json_text(finding, "code"),
+                                       az_json_text(finding, "policy"),  az_json_text(finding, "field")};
+    ok = ok && az_note_finding(check->notes, source, &verdict, err);
+  }
   json_decref(*findings);
   *findings = NULL;
   return ok;

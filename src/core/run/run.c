@@ -10,7 +10,6 @@
 #include "core/plan/saved_versions.h"
 #include "core/providers/arm/arm.h"
 #include "core/run/advice.h"
-#include "core/support/builder.h"
 #include "core/support/refusal.h"
 #include "core/support/text.h"
 #include <stdlib.h>
@@ -329,10 +328,10 @@ bool az_run_has_failed(const struct az_run *run) { return az_has_failed(&run->no
 
 json_t *az_run_report(const struct az_run *run) {
   const struct az_results *first = run->applier ? az_applier_results(run->appliers.items[0]) : NULL;
-  struct az_builder builder = {az_plan_report(run->plan, first, run->order.bodies), NULL};
-  az_builder_take(&builder, "findings", json_incref(run->notes.findings));
-  return az_builder_end(&builder);
+  return az_plan_report(run->plan, first, run->order.bodies);
 }
+
+const json_t *az_run_findings(const struct az_run *run) { return run->notes.findings; }
 
 json_t *az_run_capture(const struct az_run *run, const json_t *report) {
   return az_plan_capture(run->plan, report);

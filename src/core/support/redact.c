@@ -204,7 +204,14 @@ static bool locate(const struct az_redactor *redactor, const char *text, int esc
   return true;
 }
 
+/* False if it is plain at a glance that the text has no secret. */
+static bool may_find(const struct az_redactor *redactor, const char *text) {
+  bool signatures_only = !redactor || !(redactor->recogniser.is_secret || az_redactor_knows_any(redactor));
+  return !signatures_only || strpbrk(text, "=%\\");
+}
+
 bool az_redact(const struct az_redactor *redactor, const char *text, struct az_buf *out) {
+  if (!may_find(redactor, text)) return az_buf_puts(out, text);
   size_t size = strlen(text);
   bool *hidden = calloc(size + 1, sizeof *hidden);
   out->failed |= !hidden || !locate(redactor, text, MOST_ESCAPINGS, hidden);
@@ -243,9 +250,7 @@ static bool finds(const struct az_redactor *redactor, const char *text, int esca
 }
 
 bool az_redactor_finds(const struct az_redactor *redactor, const char *text) {
-  bool signatures_only = !redactor || !(redactor->recogniser.is_secret || az_redactor_knows_any(redactor));
-  if (signatures_only && !strpbrk(text, "=%\\")) return false;
-  return finds(redactor, text, MOST_ESCAPINGS);
+  return may_find(redactor, text) && finds(redactor, text, MOST_ESCAPINGS);
 }
 
 static json_t *redact_keys(const struct az_redactor *redactor, const json_t *object) {

@@ -167,7 +167,7 @@ static enum pol_truth holds_by_comparison(struct pol_evaluation *evaluation,
                  pol_test(evaluation, condition->test, values, operand));
 }
 
-enum pol_truth pol_holds(struct pol_evaluation *evaluation, const struct pol_condition *condition) {
+static enum pol_truth holds_anew(struct pol_evaluation *evaluation, const struct pol_condition *condition) {
   if (!az_expansion_spend(&evaluation->policies->expansion, WORK_PER_CONDITION, evaluation->err))
     return POL_FAILED;
   if (condition->kind < POL_NOT) return holds_logically(evaluation, condition);
@@ -181,4 +181,20 @@ enum pol_truth pol_holds(struct pol_evaluation *evaluation, const struct pol_con
   if (truth != POL_FAILED || !evaluation->type_alone || !pol_is_rule_failure(evaluation->err)) return truth;
   evaluation->err->kind = AZ_OK;
   return POL_UNKNOWN;
+}
+
+/* A condition that reads only the type and the parameters is evaluated for the first resource of a type
+ * alone. */
+enum pol_truth pol_holds(struct pol_evaluation *evaluation, const struct pol_condition *condition) {
+  if (evaluation->type_alone || evaluation->turn || evaluation->expressions)
+    return holds_anew(evaluation, condition);
+  const json_t *constant = pol_constant(evaluation, condition);
+  if (constant) return pol_truth_of(json_is_true(constant));
+
+  unsigned outer = evaluation->reads;
+  evaluation->reads = 0;
+  enum pol_truth truth = holds_anew(evaluation, condition);
+  bool is_constant = truth <= POL_TRUE && !(evaluation->reads & POL_READS_REQUEST);
+  evaluation->reads |= outer;
+  return !is_constant || pol_keep_constant(evaluation, condition, json_boolean(truth)) ? truth : POL_FAILED;
 }

@@ -134,6 +134,7 @@ json_t *pol_select(struct pol_evaluation *evaluation, const char *field) {
   if (is_type) return json_pack("[O]", json_object_get(evaluation->identity, "type"));
   if (evaluation->type_alone) return json_incref(evaluation->policies->unknown);
 
+  evaluation->reads |= POL_READS_REQUEST;
   *stpncpy(evaluation->field, field, sizeof evaluation->field - 1) = '\0';
   const json_t *path = pol_path_of(evaluation, field);
   if (!path || az_is_pending(path)) return az_json_share(path);

@@ -56,6 +56,7 @@ static json_t *call_current(struct tpl_call *call) {
   struct pol_evaluation *evaluation = evaluation_of(call);
   const struct pol_turn *turn = evaluation->turn;
   const char *name = tpl_text(call, 0);
+  evaluation->reads |= POL_READS_TURN;
   if (!name && turn && turn->outer) return tpl_refuse(call, "needs a name in a count that is within another");
 
   while (turn && name && !az_text_same(turn->name, name)) turn = turn->outer;
@@ -85,6 +86,7 @@ static json_t *call_container(struct tpl_call *call) {
   struct pol_evaluation *evaluation = evaluation_of(call);
   if (evaluation->type_alone) return json_incref(evaluation->policies->unknown);
 
+  evaluation->reads |= POL_READS_REQUEST;
   bool of_group = tpl_calls(call, "resourceGroup");
   const json_t *given = of_group ? evaluation->request->group : pol_subscription_of(evaluation);
   const char *id = az_json_text(evaluation->identity, "id");
@@ -107,6 +109,7 @@ static json_t *call_container_member(struct tpl_call *call) {
   struct pol_evaluation *evaluation = evaluation_of(call);
   json_t *member = tpl_find(tpl_argument(call, 0), tpl_argument(call, 1));
   if (member && !json_is_null(member)) return json_incref(member);
+  evaluation->reads |= POL_READS_REQUEST;
   if (!evaluation->request->group_is_partial) return json_string("");
   return pol_doubt(evaluation, "it needs more of the resource group than the program declares");
 }
@@ -150,6 +153,7 @@ static json_t *call_add_days(struct tpl_call *call) {
 
 static json_t *call_utc_now(struct tpl_call *call) {
   if (evaluation_of(call)->type_alone) return json_incref(evaluation_of(call)->policies->unknown);
+  evaluation_of(call)->reads |= POL_READS_REQUEST;
   char now[AZ_TIMESTAMP_SIZE];
   az_clock_timestamp(now);
   return days_after(call, now, 0);
@@ -208,10 +212,47 @@ static const struct tpl_function FUNCTIONS[] = {
 const struct tpl_dialect POL_DIALECT = {
     .functions = FUNCTIONS, .longest_expression = 81920, .longest_text = 131072, .most_members = 32768};
 
-json_t *pol_evaluate(struct pol_evaluation *evaluation, const json_t *tree) {
+const json_t *pol_constant(const struct pol_evaluation *evaluation, const void *node) {
+  const void *key[] = {evaluation->binding, node};
+  return json_object_getn(evaluation->type->constants, (const char *)key, sizeof key);
+}
+
+bool pol_keep_constant(struct pol_evaluation *evaluation, const void *node, json_t *result) {
+  const void *key[] = {evaluation->binding, node};
+  return json_object_setn_new_nocheck(evaluation->type->constants, (const char *)key, sizeof key, result) ==
+         0;
+}
+
+static json_t *evaluate_anew(struct pol_evaluation *evaluation, const json_t *tree) {
   if (!az_holds_pending(tree)) return az_json_share(tree);
 
   struct az_expansion *expansion = &evaluation->policies->expansion;
   expansion->dialect_context = evaluation;
   return tpl_evaluate(&(struct tpl_scope){.expansion = expansion, .err = evaluation->err}, tree);
+}
+
+/* Most expressions read only parameters, and are evaluated for the first resource of a type alone. */
+json_t *pol_evaluate(struct pol_evaluation *evaluation, const json_t *tree) {
+  if (!az_json_has_parts(tree)) return az_json_share(tree);
+  if (evaluation->type_alone) return evaluate_anew(evaluation, tree);
+
+  const json_t *constant = pol_constant(evaluation, tree);
+  if (constant) {
+    const char *doubt = json_string_value(json_array_get(constant, 1));
+    if (doubt) strcpy(evaluation->doubt, doubt);
+    return json_incref(json_array_get(constant, 0));
+  }
+
+  char initial = *evaluation->doubt;
+  *evaluation->doubt = '\0'; /* to see whether the expression gives a doubt of its own */
+  unsigned outer = evaluation->reads;
+  evaluation->reads = 0;
+  json_auto_t *value = evaluate_anew(evaluation, tree);
+  bool doubts = *evaluation->doubt, varies = evaluation->reads;
+  evaluation->reads |= outer;
+  if (!doubts) *evaluation->doubt = initial;
+  if (!value || varies) return json_incref(value);
+
+  json_t *kept = json_pack("[Oo]", value, doubts ? json_string_nocheck(evaluation->doubt) : json_null());
+  return pol_keep_constant(evaluation, tree, kept) ? json_incref(value) : NULL;
 }

@@ -110,6 +110,7 @@ struct pol_type {
   const struct az_type *described; /* NULL if the catalog lacks it */
   json_t *paths;                   /* by field, as pol_path_of gives them */
   struct az_vector bindings;       /* those whose rule the type alone does not rule out */
+  json_t *constants; /* by binding and node, the results that are the same for each resource of the type */
 };
 
 struct az_policies {
@@ -122,6 +123,7 @@ struct az_policies {
   struct az_map subscriptions, types;
   json_t *aliases;  /* in lower case: alias -> type, or "" for any -> its entry */
   json_t *findings; /* each that has been made */
+
   json_t *unknown;
   bool on_trial; /* az_policies_assign_one */
 };
@@ -135,6 +137,9 @@ struct pol_turn {
   size_t iterations; /* of this value count, times those around it */
 };
 
+/* What may differ between two evaluations of one node, for one binding and type. */
+enum pol_input { POL_READS_REQUEST = 1, POL_READS_TURN = 2 };
+
 struct pol_evaluation {
   struct az_policies *policies;
   const struct az_policy_request *request;
@@ -144,6 +149,7 @@ struct pol_evaluation {
   const json_t *identity; /* its id, name, fullName and type, as a rule sees them */
   const struct pol_turn *turn;
   bool type_alone; /* nothing else is known, and a failure is only a doubt */
+  unsigned reads;  /* the pol_inputs that the node under way has read */
   char field[256], doubt[512];
   json_t *expressions; /* borrowed; NULL unless the request `explains` */
   struct az_error *err;
@@ -212,6 +218,11 @@ extern const struct tpl_dialect POL_DIALECT;
 json_t *pol_evaluate(struct pol_evaluation *evaluation, const json_t *tree);
 /* Notes why something cannot be told, and gives an unknown. */
 json_t *pol_doubt(struct pol_evaluation *evaluation, const char *format, ...) AZ_PRINTF(2);
+
+/* The result that is kept for the condition or tree at `node`, or NULL. */
+const json_t *pol_constant(const struct pol_evaluation *evaluation, const void *node);
+/* Takes the reference to `result`. */
+bool pol_keep_constant(struct pol_evaluation *evaluation, const void *node, json_t *result);
 
 /* conditions.c */
 

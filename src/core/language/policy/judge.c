@@ -46,6 +46,7 @@ static bool find_type(struct pol_evaluation *evaluation) {
   bool ok = type && (type->name = az_pool_text(pool, name, err)) &&
             (!version || (type->api_version = az_pool_text(pool, version, err))) &&
             (type->paths = az_pool_keep(pool, json_object(), err)) &&
+            (type->constants = az_pool_keep(pool, json_object(), err)) &&
             pol_type_describe(policies->catalog, name, version, &type->described, err) &&
             select_bindings(*evaluation) && az_map_put(&policies->types, key, type, err);
   if (type && !ok) az_vector_free(&type->bindings);

@@ -12,6 +12,7 @@ struct az_policies *az_policies_new(struct az_catalog *catalog, struct az_error 
   policies->aliases = json_object();
   policies->unknown = az_unknown_new(false);
   policies->findings = json_object();
+
   if (policies->aliases && policies->unknown && policies->findings) return policies;
   az_policies_free(policies);
   return az_fail_memory(err), NULL;
@@ -32,6 +33,7 @@ void az_policies_free(struct az_policies *policies) {
   az_map_free(&policies->types);
   json_decref(policies->aliases);
   json_decref(policies->findings);
+
   json_decref(policies->unknown);
   az_expansion_clear(&policies->expansion);
   az_pool_free(&policies->pool);
@@ -79,30 +81,54 @@ static const char *scope_of(struct intake *intake, const struct pol_document *do
   return own ? az_pool_text(&intake->policies->pool, own, intake->err) : NULL;
 }
 
+/* It borrows `properties` until it is kept. */
 static struct pol_document *new_document(struct intake *intake, const json_t *source,
                                          const json_t *properties) {
   struct az_pool *pool = &intake->policies->pool;
   struct pol_document *document = az_pool_alloc(pool, 1, sizeof *document, intake->err);
-  if (!document || !az_pool_keep(pool, az_json_share(source), intake->err) ||
-      !az_pool_keep(pool, az_json_share(properties), intake->err))
-    return NULL;
+  if (!document) return NULL;
 
+  const char *id = plain_text(source, "id"), *name = plain_text(source, "name");
+  if (!id) id = plain_text(source, "resourceId");
+  if (!name) name = id && strchr(id, '/') ? az_id_name(id) : intake->name;
   document->properties = properties;
-  document->id = plain_text(source, "id") ? plain_text(source, "id") : plain_text(source, "resourceId");
-  document->name = plain_text(source, "name");
-  if (!document->name)
-    document->name = document->id && strchr(document->id, '/')
-                         ? az_id_name(document->id)
-                         : az_pool_text(pool, intake->name, intake->err);
   intake->count++;
-  document->scope = scope_of(intake, document);
-  if (!document->name || !document->scope) return NULL;
+  if ((id && !(document->id = az_pool_text(pool, id, intake->err))) ||
+      !(document->name = az_pool_text(pool, name, intake->err)) ||
+      !(document->scope = scope_of(intake, document)))
+    return NULL;
+  return document;
+}
 
-  json_t *summary =
-      json_pack("{ss* ss ss* ss*}", "id", document->id, "name", document->name, "displayName",
-                az_json_text(properties, "displayName"), "scope", *document->scope ? document->scope : NULL);
-  document->summary = az_pool_keep(pool, summary, intake->err);
-  return document->summary ? document : NULL;
+static bool keep(struct intake *intake, struct pol_document *document) {
+  struct az_pool *pool = &intake->policies->pool;
+  json_t *summary = json_pack("{ss* ss ss* ss*}", "id", document->id, "name", document->name, "displayName",
+                              az_json_text(document->properties, "displayName"), "scope",
+                              *document->scope ? document->scope : NULL);
+  return (document->summary = az_pool_keep(pool, summary, intake->err)) &&
+         az_pool_keep(pool, az_json_share(document->properties), intake->err);
+}
+
+static json_t *without_prose(const json_t *object, const char *key, void *context) {
+  (void)key, (void)context;
+  if (!json_is_object(object)) return az_json_share(object);
+
+  json_auto_t *rest = json_object();
+  AZ_EACH_MEMBER (object, name, member) {
+    if (strcmp(name, "description") == 0 || strcmp(name, "metadata") == 0) continue;
+    if (json_object_set_nocheck(rest, name, member) != 0) return NULL;
+  }
+  return json_incref(rest);
+}
+
+/* Half of a definition is for people to read, and a library may hold thousands. */
+static json_t *essentials_of(const json_t *properties) {
+  json_auto_t *essentials = without_prose(properties, NULL, NULL);
+  const json_t *parameters = json_object_get(properties, "parameters");
+  if (parameters && json_object_set_new_nocheck(essentials, "parameters",
+                                                az_value_map(parameters, without_prose, NULL)) != 0)
+    return NULL;
+  return json_incref(essentials);
 }
 
 /* Of two with one name, the first is found by it. */
@@ -144,7 +170,11 @@ static bool add_definition(struct intake *intake, struct pol_document *definitio
     return pol_refuse(intake->err, "there is no mode '%.100s'", mode);
 
   struct az_policies *policies = intake->policies;
+  json_auto_t *essentials =
+      rule == definition->properties ? az_json_share(rule) : essentials_of(definition->properties);
+  if (!(definition->properties = essentials)) return false;
   if (is_repeated(policies, definition, rule)) return true;
+  if (!keep(intake, definition)) return false;
 
   definition->escaped |= holds_escaped(rule);
   return (definition->mode == POL_DATA_PLANE || pol_compile(policies, definition, rule, intake->err)) &&
@@ -166,6 +196,7 @@ static bool add_by_kind(struct intake *intake, struct pol_document *document) {
     return add_definition(intake, document, pol_member(properties, "policyRule"));
   if (pol_member(properties, "if") || pol_member(properties, "then"))
     return add_definition(intake, document, properties);
+  if (!keep(intake, document)) return false;
   if (members) {
     document->escaped |= holds_escaped(members);
     return enlist(&policies->sets, &policies->sets_by_key, document, intake->err);
