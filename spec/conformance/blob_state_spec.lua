@@ -147,6 +147,7 @@ describe("state in Blob storage, against Azurite", function()
     assert(project:up(options("pr-3", "/other/folder")))
     assert.same({ "dev", "pr-1", "pr-2" }, project:list(options()))
     assert.same({ "dev", "pr-3" }, project:list(options(nil, "/other/folder")))
+    assert.same({ "dev", "pr-3" }, project:list { state = container .. "/other/folder", stateKey = key })
     assert.same({}, assert(project:destroy(options "pr-*")).stacks["pr-1"].warnings)
 
     local listing = read "../..?restype=container&comp=list"

@@ -26,7 +26,7 @@ bool az_shared_key_digest(const struct az_shared_key *key, const struct az_buf *
          az_base64_encode(digest, sizeof digest, out);
 }
 
-static size_t name_size(const char *line) { return strcspn(line, ":;"); }
+static size_t name_size(const char *line) { return strcspn(line, ":;="); }
 
 static const char *value_in(const char *line) {
   const char *value = line + name_size(line) + 1;
@@ -58,11 +58,28 @@ static void add_service_headers(const struct az_headers *headers, struct az_buf 
     az_buf_printf(text, "%.*s:%s\n", (int)name_size(line), line, value_in(line));
 }
 
+/* The parameters are signed in the order of their names, with their values unescaped. */
+static void add_query(const char *query, struct az_buf *text) {
+  AZ_AUTO_TEXT *copy = strdup(query);
+  AZ_AUTO_VECTOR pairs = {0};
+  struct az_error ignored;
+  text->failed |= !copy;
+  for (char *rest = copy; rest;) text->failed |= !az_vector_add(&pairs, strsep(&rest, "&"), &ignored);
+
+  if (pairs.count) qsort((void *)pairs.items, pairs.count, sizeof *pairs.items, compare_lines);
+  AZ_EACH (pairs, const char, pair) {
+    const char *equals = strchr(pair, '=');
+    char *value = curl_easy_unescape(NULL, equals ? equals + 1 : "", 0, NULL);
+    if (value) az_buf_printf(text, "\n%.*s:%s", (int)name_size(pair), pair, value);
+    text->failed |= !value;
+    curl_free(value);
+  }
+}
+
 static void add_resource(const char *account, const char *url, struct az_buf *text) {
   const char *path = strchr(strstr(url, "//") + 2, '/'), *query = strchr(path, '?');
   az_buf_printf(text, "/%s%.*s", account, (int)strcspn(path, "?"), path);
-  if (query)
-    az_buf_printf(text, "\n%.*s:%s", (int)strcspn(query + 1, "="), query + 1, strchr(query, '=') + 1);
+  if (query) add_query(query + 1, text);
 }
 
 void az_shared_key_sign(const struct az_shared_key *key, struct az_http_request *request) {

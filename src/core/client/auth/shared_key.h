@@ -18,8 +18,8 @@ bool az_shared_key_read(struct az_shared_key *key, const char *account, size_t s
                         struct az_error *err);
 /* Appends the signature of the text, in base64. False when out of memory. */
 bool az_shared_key_digest(const struct az_shared_key *key, const struct az_buf *text, struct az_buf *out);
-/* Dates and signs a request that has all its other headers, from any thread. Its query may have one
- * parameter, which needs no escaping. */
+/* Dates and signs a request that has all its other headers, from any thread. The names in its query
+ * are in lower case, and each stands once. */
 void az_shared_key_sign(const struct az_shared_key *key, struct az_http_request *request);
 
 #endif
