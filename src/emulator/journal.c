@@ -1,5 +1,18 @@
-/* The store on disk: a header line, then one line of changes for each commit. docs/emulator.md describes it.
- */
+/* The store on disk. `resources.jsonl` starts with {"format":"lua-azure emulator","version":1,"serial":N,
+ * "url":"..."}, and each later line lists the changes of one request:
+ *
+ *   [{"put":"<id>","order":7,"notes":{...},"body":{...}},{"remove":"<id>"}]
+ *
+ * `body` is what a GET shows, `order` ranks resources by age, and `notes` holds a stack's template and the
+ * ids it manages. `sealed` and `content` are base64 of a scrambled body and of a blob. Ids with
+ * /providers/Emulator.Private/ are blobs, older versions and what is soft-deleted: of such a resource the
+ * id, the location and the dates, and of such a secret all but its value.
+ *
+ * A line is written before its request is answered, and is not synced. The file is rewritten at each start
+ * and close, after a quiet second, and whenever it has doubled. A deletion rewrites it before it is reported
+ * as done, so that no secret lingers; if it takes fewer than one record for every eight that stay, the
+ * rewrite follows within two seconds. A torn last line is ignored. A damaged file, or one of another
+ * version, is refused and left as it is. */
 #include "emulator/store.h"
 
 #include "core/model/id/id.h"
