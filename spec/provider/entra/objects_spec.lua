@@ -256,6 +256,24 @@ describe("azure.entra", function()
     assertFails("this stack did not delete it", world:preview(appProgram { uniqueName = "theirs" }))
   end)
 
+  it("restores none of the members, owners and certificates that have left the program meanwhile", function()
+    local world <close> = entra.start()
+    local users = { entra.user(world, "old") }
+    local function program(listed, certificates)
+      return function()
+        local app = entra.app { owners = listed, keyCredentials = certificates }
+        return { app = app.id, group = entra.group("team", { members = listed, owners = listed }).id }
+      end
+    end
+    local first =
+      assert(world:up(program(users, { { key = "AAAA" }, { key = azure.secret "QkJCQkJC" } }))).outputs
+    assert(world:destroy())
+    assert.same(first, assert(world:up(program())).outputs)
+    assert.same({}, entra.members(world, first.group))
+    assert.equal(0, #get(world, "applications/" .. first.app).keyCredentials)
+    assert(world:destroy())
+  end)
+
   it("brings back an application that somebody has deleted, with its service principal #slow", function()
     local world <close> = entra.start()
     local first = assert(world:up(entra.everything)).outputs

@@ -2,11 +2,10 @@
 local core = require "azure.core"
 local graph = require "azure.provider.builtin.entra.graph"
 local lag = require "azure.provider.builtin.entra.lag"
-local names = require "azure.provider.builtin.entra.names"
 
 local changes = {}
 
-local MOST_IN_A_WRITE = 20
+local MOST_IN_A_WRITE, MARK_BYTES = 20, 13
 
 ---What a property is when nothing has set it, where that is not null, false or empty.
 local DEFAULTS = { accountEnabled = true, signInAudience = "AzureADMyOrg", legalAgeGroupRule = "Allow" }
@@ -35,19 +34,23 @@ local function setOf(list)
   return set
 end
 
+---How the keyId starts that a write gives a certificate of this resource. A stored format.
+local function markOf(id)
+  return core.templateCall("guid", id:lower()):sub(1, MARK_BYTES)
+end
+
 ---Gives each certificate whose key is plain text a keyId, by which it is told from other people's. One that derived
----from a secret Output would be secret too, so those get theirs only when they are written.
+---from a secret Output would be secret too, so the others get theirs when they are written. The state does not have
+---those, so they bear the resource's mark.
 ---@param inputs table
----@return string[] # the keyIds
-function changes.nameCertificates(inputs)
-  local keyIds = {}
+---@param id? string # the resource's, in a write
+function changes.nameCertificates(inputs, id)
   for _, certificate in ipairs(tableOf(inputs.keyCredentials)) do
-    if type(certificate) == "table" and type(certificate.key) == "string" then
-      certificate.keyId = certificate.keyId or core.templateCall("guid", certificate.key)
-      keyIds[#keyIds + 1] = type(certificate.keyId) == "string" and identityOf(certificate) or nil
+    if type(certificate) == "table" and type(certificate.key) == "string" and not certificate.keyId then
+      local guid = core.templateCall("guid", certificate.key) --[[@as string]]
+      certificate.keyId = id and markOf(id) .. guid:sub(MARK_BYTES + 1) or guid
     end
   end
-  return keyIds
 end
 
 ---The declared value, with what has left the declaration set back.
@@ -72,24 +75,30 @@ end
 ---The items of a shared list that this stack has written, or has tried to.
 ---@param context azure.ProviderContext
 ---@param name string
+---@param live? any[] # for those that are known by a mark
 ---@return table<string, true> # by identity
-function changes.ownItems(context, name)
+function changes.ownItems(context, name, live)
   local own = setOf((context.applied or {})[name])
-  for _, keyId in
-    ipairs(name == "keyCredentials" and tableOf(tableOf(context.recorded)[names.WRITTEN]).keyIds or {})
-  do
-    own[keyId] = true
-  end
   for _, attempt in ipairs(context.attempted or {}) do
     for identity in pairs(setOf(attempt[name])) do
       own[identity] = true
     end
   end
+  for identity in pairs(setOf(name == "keyCredentials" and live)) do
+    own[identity] = own[identity] or identity:sub(1, MARK_BYTES) == markOf(context.id) or nil
+  end
   return own
 end
 
-local function withOthers(declared, own, live)
+---The declared items of a shared list, and the live ones that are other people's.
+---@param context azure.ProviderContext
+---@param name string
+---@param declared? any[]
+---@param live? any[]
+---@return any[]
+function changes.withOthers(context, name, declared, live)
   local list, wanted = core.array { table.unpack(tableOf(declared)) }, setOf(declared)
+  local own = changes.ownItems(context, name, live)
   for _, item in ipairs(tableOf(live)) do
     list[#list + 1] = not (own[identityOf(item)] or wanted[identityOf(item)]) and item or nil
   end
@@ -122,7 +131,7 @@ function changes.patch(kind, inputs, found, context)
     for name in pairs(side) do
       local wanted
       if kind.shared[name] then
-        wanted = withOthers(inputs[name], changes.ownItems(context, name), found[name])
+        wanted = changes.withOthers(context, name, inputs[name], found[name])
       else
         wanted = withResets(name, inputs[name], applied[name])
       end

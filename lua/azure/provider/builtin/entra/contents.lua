@@ -42,7 +42,7 @@ local function addUnlisted(ids, kind, found, context)
   end
 
   for name, items in pairs(lists) do
-    local own = changes.ownItems(context, name)
+    local own = changes.ownItems(context, name, items)
     if name == "owners" then
       own[objects.creatorOf(context)] = true -- Graph makes it one unasked
     end

@@ -1,5 +1,6 @@
 -- Deleted applications, groups and service principals, which Entra ID keeps for 30 days with their unique names.
 -- One is restored only if it was ours: another's would bring back that owner's credentials and members.
+local changes = require "azure.provider.builtin.entra.changes"
 local core = require "azure.core"
 local graph = require "azure.provider.builtin.entra.graph"
 local lag = require "azure.provider.builtin.entra.lag"
@@ -18,6 +19,7 @@ local function withoutMark(tags)
   return others
 end
 
+---The same write takes out the stack's own certificates, which a restore would bring back.
 ---@param kind azure.EntraKind
 ---@param found table
 ---@param context azure.ProviderContext
@@ -25,7 +27,9 @@ function deleted.mark(kind, found, context)
   if kind.collection == "applications" then
     local tags = withoutMark(found.tags)
     tags[#tags + 1] = MARK
-    lag.insist(context, "PATCH", "applications/" .. found.id, { tags = tags })
+    local others = changes.withOthers(context, "keyCredentials", nil, found.keyCredentials)
+    local body = { tags = tags, keyCredentials = #others < #(found.keyCredentials or {}) and others or nil }
+    lag.insist(context, "PATCH", "applications/" .. found.id, body)
   end
 end
 

@@ -271,7 +271,11 @@ function graph.object(context, collection, id, query)
   return entry.body or graph.get(context, query and path .. "?" .. query or path)
 end
 
-local function unlessRefused(ran, result)
+---Takes what pcall gives, and raises any error but Graph's 400.
+---@param ran boolean
+---@param result any
+---@return any
+function graph.unlessRefused(ran, result)
   return not ran and (type(result) ~= "table" or result.status ~= 400) and error(result, 0) or ran and result
 end
 
@@ -284,12 +288,12 @@ end
 ---@return string[]
 function graph.related(context, collection, id, relation)
   local query = ("$select=id&$expand=%s($select=id)"):format(relation)
-  local lists = { (unlessRefused(pcall(graph.object, context, collection, id, query)) or {})[relation] }
+  local lists = { (graph.unlessRefused(pcall(graph.object, context, collection, id, query)) or {})[relation] }
   if not lists[1] or #lists[1] >= EXPANDED_ITEMS then
     local path = ("%s/%s/%s%%s?$select=id&$top=999"):format(collection, id, relation)
     lists[1] = graph.list(context, path:format "") or {}
     lists[2] = collection == "groups"
-      and unlessRefused(pcall(graph.list, context, path:format "/microsoft.graph.servicePrincipal"))
+      and graph.unlessRefused(pcall(graph.list, context, path:format "/microsoft.graph.servicePrincipal"))
   end
 
   local ids, seen = core.array {}, {}

@@ -68,13 +68,12 @@ local function define(kind)
   -- An Output may have given an empty table, which only the type can tell for a list.
   local function write(id, given, found, context)
     local inputs = schema.shape(given, kind.fields, {})
-    local keyIds = changes.nameCertificates(inputs)
-    return graph.explained(kind.permission, function()
-      local outputs = found and not kind.isPassword and objects.update(kind, id, inputs, found, context)
-        or (kind.isPassword and passwords.add or objects.create)(kind, id, inputs, context)
-      outputs[names.WRITTEN].keyIds = keyIds[1] and keyIds
-      return outputs
-    end)
+    changes.nameCertificates(inputs, id)
+    if found and not kind.isPassword then
+      return graph.explained(kind.permission, objects.update, kind, id, inputs, found, context)
+    end
+    local create = kind.isPassword and passwords.add or objects.create
+    return graph.explained(kind.permission, create, kind, id, inputs, context)
   end
 
   return provider.builtIn {

@@ -82,7 +82,9 @@ local function directoryObject(kind)
   function kind.find(key, context)
     return graph.get(context, ("%s(%s=%s)"):format(kind.collection, name, graph.literal(key[name])))
   end
-  kind.prepare = changes.nameCertificates
+  function kind.prepare(inputs)
+    changes.nameCertificates(inputs)
+  end
   return listed(function()
     return kind.collection
   end, kind)

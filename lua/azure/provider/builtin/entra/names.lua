@@ -3,9 +3,6 @@ local core = require "azure.core"
 
 local names = {}
 
----The output that says when and in which tenant an object was last written, who made it, and which `keyIds` are ours.
-names.WRITTEN = "@written"
-
 local MOST_BYTES = 80
 
 ---@param collection string

@@ -11,7 +11,8 @@ local names = require "azure.provider.builtin.entra.names"
 
 local objects = {}
 
-local WRITTEN = names.WRITTEN
+---The output that says when and in which tenant the object was last written, and who made it. A stored format.
+local WRITTEN = "@written"
 
 local function refuse(format, ...)
   error(core.failure { kind = "conflict", message = format:format(...) }, 0)
@@ -21,12 +22,16 @@ local function tenantOf(context)
   return (context.client:identity() or {}).tenantId
 end
 
+local function callerOf(context)
+  return ((context.client:identity() or {}).objectId or ""):lower()
+end
+
 ---The object id of the sign-in that made the object. Until the state has that, it is taken to be the present one.
 ---@param context azure.ProviderContext
 ---@return string
 function objects.creatorOf(context)
   local written = (context.recorded or {})[WRITTEN] or {}
-  return (written.creatorId or (context.client:identity() or {}).objectId or ""):lower()
+  return written.creatorId or callerOf(context)
 end
 
 ---A context in which nothing counts as declared, so that a read asks for no members or owners.
@@ -279,6 +284,20 @@ function objects.create(kind, id, inputs, context)
   return objects.update(kind, id, rest, found, objects.undeclared(context))
 end
 
+---A restore brings back members and owners, and by then nothing tells that they were the stack's. The sign-in may
+---need to stay an owner, and Graph refuses to remove a group's last one.
+local function removeOwnRelations(kind, path, found, context)
+  for relation in pairs(kind.relations) do
+    if next(changes.ownItems(context, relation)) then
+      local live, caller = {}, callerOf(context)
+      for _, id in ipairs(graph.related(context, kind.collection, found.id, relation)) do
+        live[#live + 1] = id:lower() ~= caller and id or nil
+      end
+      graph.unlessRefused(pcall(changes.relate, context, path, relation, {}, live))
+    end
+  end
+end
+
 ---@param kind azure.EntraKind
 ---@param id string
 ---@param recorded table
@@ -293,6 +312,9 @@ function objects.delete(kind, id, recorded, context)
     return true
   end
 
+  if key.uniqueName then
+    removeOwnRelations(kind, kind.path(key, found), found, context)
+  end
   deleted.mark(kind, found, context)
   lag.remove(context, "DELETE", kind.path(key, found), nil, function()
     return not objects.read(kind, id, recorded, unrelated)
