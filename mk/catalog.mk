@@ -1,8 +1,19 @@
-# Regenerates data/. Only a maintainer runs these; docs/catalog.md says what they need.
+# Regenerates the bundled data. Only a maintainer runs these targets, which need the .NET SDK, micromamba and Node.js.
+#
+#   make catalog      data/catalog.bin, from NuGet's Azure.Bicep.Types.Az and the older copy in conda-forge's Bicep
+#   make entra-types  lua/azure/provider/builtin/entra/types.lua, from the Graph types in that Bicep
+#   make classes      data/classes.txt and data/enums.bin, from @pulumi/azure-native
+#
+# Each gives the same bytes every time; those of the two .bin files depend on the version of zstd, which was 1.5.4.
+# src/core/catalog/archive.h and lua/azure/catalog/enums.lua describe the formats.
+#
+# Pulumi's package does not say which ARM type a class is, so `make classes` compares each class's API versions, path
+# arguments and property names with the catalog. What that cannot settle is model-labelled, in tools/names/settled.txt;
+# add a line there to correct a class. A class that has a type keeps it.
 DATA ?= data
 
 # Microsoft's assembly of types and the day it was published; and an earlier one, for the versions that Microsoft has
-# dropped since, which deployed resources may still have.
+# dropped since, which deployed resources may still have, and for the letter case of its types, which their ids have.
 TYPES = $(TOOLS)/nuget/azure.bicep.types.az/0.2.972/lib/netstandard2.0/Azure.Bicep.Types.Az.dll
 TYPES_SHA256 = ce08193659d798083d99611f2d2895e8cc8bd27986f72d8b7b8180c77cf42066
 TYPES_DAY = 2026-11-02
