@@ -69,6 +69,32 @@ describe("someone else's child", function()
     end)
   end
 
+  local function agree()
+    return true
+  end
+  for case, run in pairs {
+    ["once by a destroy with nobody to ask"] = { lists = 1, options = {} },
+    ["once by one that is unattended"] = { lists = 1, options = { confirm = agree, unattended = true } },
+    ["again by one that has asked"] = { lists = 2, options = { confirm = agree } },
+  } do
+    it("is sought " .. case .. ", and named", function()
+      local world <close> = fixture.start()
+      assert(world:up(fixture.one(ai)))
+      local child = world:id(AI .. "/deployments/chat")
+      world.emulator:set(child, { properties = {} })
+
+      local _, err = world:destroy(run.options)
+
+      assert.matches(child, err.message, 1, true)
+      assert.truthy(world.emulator:get(child))
+      local lists = 0
+      for _, request in ipairs(world.emulator:requests()) do
+        lists = lists + (request.path:find "/ai/deployments$" and 1 or 0)
+      end
+      assert.equal(run.lists, lists)
+    end)
+  end
+
   it("is not taken to be absent when its list cannot be read", function()
     local world <close> = fixture.start()
     assert(world:up(fixture.one(ai)))

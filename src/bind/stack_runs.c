@@ -69,7 +69,8 @@ static const struct method {
     {"destroy",
      AZ_DESTROY,
      true,
-     {"confirm", "preflight", "force", "target", "exclude", "lockTimeout", "bodies", "interrupt"}},
+     {"confirm", "unattended", "preflight", "force", "target", "exclude", "lockTimeout", "bodies",
+      "interrupt"}},
     {"outputs", AZ_EVALUATE, false, {"showSecrets", "interrupt"}},
 };
 
@@ -124,6 +125,8 @@ static void read_order(lua_State *L, struct bind_session *session, const struct 
                              .skips_preflight = !bind_flag_option(L, OPTIONS, "preflight", true),
                              .allow_replace = bind_flag_option(L, OPTIONS, "allowReplace", false),
                              .force = bind_flag_option(L, OPTIONS, "force", false)};
+  bool asks = bind_option(L, OPTIONS, "confirm", LUA_TFUNCTION);
+  intent.unattended = method->goal == AZ_DESTROY && bind_flag_option(L, OPTIONS, "unattended", !asks);
   intent.targets = bind_texts_option(L, OPTIONS, "target");
   bind_session_keep(L, session);
   intent.replaced = bind_texts_option(L, OPTIONS, "replace");
@@ -136,15 +139,14 @@ static void read_order(lua_State *L, struct bind_session *session, const struct 
     if (!intent.targets) bind_raise(L, "out of memory");
   }
 
-  session->order =
-      (struct az_order){.intent = intent,
-                        .upgrades_api = bind_flag_option(L, OPTIONS, "upgradeApi", false),
-                        .bodies = bind_flag_option(L, OPTIONS, "bodies", true),
-                        .plan_file = bind_text_option(L, OPTIONS, "plan", NULL),
-                        .confirm = bind_option(L, OPTIONS, "confirm", LUA_TFUNCTION) ? confirm : NULL,
-                        .review = review,
-                        .announce = announce,
-                        .context = session};
+  session->order = (struct az_order){.intent = intent,
+                                     .upgrades_api = bind_flag_option(L, OPTIONS, "upgradeApi", false),
+                                     .bodies = bind_flag_option(L, OPTIONS, "bodies", true),
+                                     .plan_file = bind_text_option(L, OPTIONS, "plan", NULL),
+                                     .confirm = asks ? confirm : NULL,
+                                     .review = review,
+                                     .announce = announce,
+                                     .context = session};
   if (session->order.plan_file &&
       (intent.targets || intent.replaced || !intent.read || session->order.upgrades_api))
     bind_raise(L, "stack:up: a saved plan has its own target, exclude, replace, refresh and upgradeApi; give "

@@ -149,6 +149,7 @@ function Plan:save(path) end
 ---@class azure.DestroyOptions: azure.LockOptions
 ---@field preflight? boolean
 ---@field confirm? fun(plan: azure.Plan): boolean?
+---@field unattended? boolean # children are looked for only just before each delete; the default with no `confirm`
 ---@field force? boolean
 ---@field target? string|string[]
 ---@field exclude? string|string[]
@@ -225,6 +226,7 @@ function Plan:save(path) end
 ---@class azure.ProjectOptions: azure.StackOptions, azure.UpOptions, azure.PreviewOptions
 ---@field stacks? string|string[] # names and globs; by default all
 ---@field confirm? fun(plan: azure.ProjectPlan): boolean? # asked once
+---@field unattended? boolean # as in azure.DestroyOptions
 
 ---The plans of several stacks, or their results. `tostring` makes it readable.
 ---@class azure.ProjectPlan

@@ -76,6 +76,17 @@ static struct az_error_source source(const struct az_job *job) {
   return az_removal_source(((const struct inspection *)job)->step);
 }
 
+/* Without force, all that a look gives is a warning of what the gate is going to refuse. That is not worth a
+ * request for each child type if nobody reads it in time, not even a policy. A group is cheap to look at, and
+ * so is not left out; nor is a delete that takes along what the stack has made, which the plan must name. */
+static bool is_left_to_gate(const struct az_plan *plan, const struct az_removal_step *step) {
+  if (!plan->intent.unattended || plan->intent.force || plan->run->graph->settings->hooks.review)
+    return false;
+  AZ_EACH_REMOVAL (step->inner, inner)
+    if (inner->how.kind != AZ_DELETED) return false;
+  return !az_id_is_group(step->subject.id) && !step->subject.type->rules->carries_template;
+}
+
 bool az_plan_contents(struct az_planner *planner, struct az_error *err) {
   struct az_plan *plan = planner->plan;
   struct az_loop *loop = &planner->loop;
@@ -95,7 +106,8 @@ bool az_plan_contents(struct az_planner *planner, struct az_error *err) {
     az_stage *stage = NULL;
     if (step->how.kind == AZ_RESET) stage = stage_reset;
     bool is_forced_along = step->how.kind == AZ_TAKEN_ALONG && plan->intent.force;
-    if ((step->how.kind == AZ_DELETED || is_forced_along) && inspection->reads) stage = stage_contents;
+    bool goes = (step->how.kind == AZ_DELETED && !is_left_to_gate(plan, step)) || is_forced_along;
+    if (goes && inspection->reads) stage = stage_contents;
     if (stage && !az_loop_add(loop, &inspection->job, stage, err)) return false;
   }
   return true;

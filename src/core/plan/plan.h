@@ -17,9 +17,10 @@ enum az_goal {
 
 struct az_intent {
   enum az_goal goal;
-  bool read;     /* false trusts the state */
-  bool applies;  /* as opposed to a preview */
-  bool reviewed; /* somebody is asked to confirm the plan, or it is a saved one */
+  bool read;       /* false trusts the state */
+  bool applies;    /* as opposed to a preview */
+  bool reviewed;   /* somebody is asked to confirm the plan, or it is a saved one */
+  bool unattended; /* a destroy whose plan nobody reads before it is applied */
   bool allow_replace, force;
   bool skips_preflight;
   bool seeks_drift;      /* a refresh also tells of what is not declared, and applying it only accepts that */

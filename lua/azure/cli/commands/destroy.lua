@@ -18,6 +18,7 @@ return {
     local opened <close> = session.open(args, { azure = true, several = true })
     local target, exclude = args.target[1] and args.target, args.exclude[1] and args.exclude
     local run = opened.several and require("azure.cli.several").run or apply.run
-    run(opened, "destroy", { force = args.force, target = target, exclude = exclude }, args)
+    local options = { force = args.force, target = target, exclude = exclude, unattended = args.yes }
+    run(opened, "destroy", options, args)
   end,
 }

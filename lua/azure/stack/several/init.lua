@@ -10,7 +10,7 @@ local RUN_OPTIONS = {
   up = { "confirm", "plan", "refresh", "force", "allowReplace", "upgradeApi", "lockTimeout" },
   refresh = { "lockTimeout" },
   drift = {},
-  destroy = { "confirm", "force", "lockTimeout" },
+  destroy = { "confirm", "unattended", "force", "lockTimeout" },
 }
 
 local function failure(kind, message, ...)
@@ -156,6 +156,9 @@ function several.run(project, method, given, stackOptionNames)
   -- A run that has a `confirm` stores only the outputs that it showed, on which later stacks have been planned.
   local ofEach = pick(given, runOptionNames)
   ofEach.plan, ofEach.confirm = nil, (method == "up" or method == "destroy") and agree or nil
+  if method == "destroy" and given.unattended == nil then
+    ofEach.unattended = given.confirm == nil
+  end
   local destroys = method == "destroy" or given.destroy == true or plans[1] ~= nil and plans[1].destroys
   local group <close> = newGroup {
     project = project.name,
