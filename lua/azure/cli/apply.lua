@@ -63,7 +63,7 @@ function apply.run(opened, method, options, args)
     refused = not written and unwritten or apply.refusal(args, step.totals(plan), step.danger(plan) ~= nil)
     opened.progress:begin(plan)
 
-    require("azure.cli.collector").makeRoom()
+    collectgarbage() -- what showing the plan took is room for the requests
     return not refused
   end
   local ok, result = pcall(opened.run, opened, method, options)

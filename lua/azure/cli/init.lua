@@ -129,8 +129,8 @@ end
 ---Run the command and exit. Commands close what they open, so the Lua state is left to the system to free.
 ---@param argv string[]
 function cli.main(argv)
-  -- A run keeps nearly all that it makes, so collecting early or often is waste. In Lua 5.4 a negative step is credit.
-  require("azure.cli.collector").setPause(400)
+  -- What a run makes lives to its end or dies at once, and a small one need not collect. A negative step is credit.
+  collectgarbage "generational"
   collectgarbage("step", -KIB_BEFORE_COLLECTING)
 
   local ok, result = pcall(run, argv)

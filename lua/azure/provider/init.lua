@@ -15,6 +15,7 @@ local registry = require "azure.provider.registry"
 ---@field naming? fun(inputs: table): table # what `id` needs besides the inputs that end in "Name"
 ---@field path? string # as in provider/path.lua; it gives `id`, `recognises` and `discover`, where those are left out
 ---@field id? fun(naming: table, subscriptionId: string): string
+---@field container? { keys: string[], id: function, rest: function } # `id` in two parts, for those that come by the thousand
 ---@field recognises? fun(id: string): any # whether `discover` takes that id
 ---@field discover? fun(id: string, context: azure.ProviderContext): azure.Discovered[]?, any # the resource, then what goes with it; nil if there is none
 ---@field unread? table # what an import gives the required arguments that no read tells
@@ -60,6 +61,9 @@ local registry = require "azure.provider.registry"
 ---@field import? string|true
 ---@field validate boolean|"warn" # its own option, or else the stack's
 
+---@class azure.Running
+---@field lastContainer? table # of the last built-in resource with a `container`
+
 local provider = {}
 
 local FIELDS = { "type", "create", "read", "update", "delete", "replaceOn", "secrets", "stable" }
@@ -79,6 +83,7 @@ local OPTIONS = {
 }
 local VALIDATED_OPTIONS = { "validate", table.unpack(OPTIONS) }
 local LONGEST_NAME = 512
+local NONE = {}
 
 ---A copy of a list of texts; one text stands for a list of one.
 local function texts(value, what)
@@ -98,18 +103,44 @@ local function joined(own, given, what)
   return list[1] and list or nil
 end
 
----An Output of a built-in resource's id. It depends on the names alone, so a value that comes later hides no id.
-local function placementOf(builtIn, inputs, subscriptionId)
+local function namingOf(builtIn, inputs)
   local naming = builtIn.naming and builtIn.naming(inputs) or {}
-  for _, name in ipairs(builtIn.keys or {}) do
+  for _, name in ipairs(builtIn.keys or NONE) do
     naming[name] = inputs[name]
   end
-  for name, value in pairs(builtIn.keys and {} or inputs) do
+  for name, value in pairs(builtIn.keys and NONE or inputs) do
     naming[name] = name:find "Name$" and value or naming[name]
   end
+  return naming
+end
+
+local function idOf(builtIn, naming, subscriptionId)
   return core.all(naming):apply(function(known)
     return builtIn.id(known, subscriptionId or "{subscriptionId}")
   end)
+end
+
+---An Output of a built-in resource's id. It depends on the names alone, so a value that comes later hides no id.
+---Resources that follow each other in one container share its Output.
+---@param running azure.Running
+local function placementOf(builtIn, inputs, subscriptionId, running)
+  local container = builtIn.container
+  local naming = namingOf(container or builtIn, inputs)
+  if not container then
+    return idOf(builtIn, naming, subscriptionId)
+  end
+
+  local last = running.lastContainer
+  local isSame = last and last.builtIn == builtIn and last.subscriptionId == subscriptionId
+  for _, name in ipairs(container.keys) do
+    isSame = isSame and rawequal(last.naming[name], naming[name])
+  end
+  if not (last and isSame) then
+    last = { builtIn = builtIn, subscriptionId = subscriptionId, naming = naming }
+    last.id = idOf(container, naming, subscriptionId)
+    running.lastContainer = running.options and last -- outside a stack, nothing would let go of it
+  end
+  return last.id .. container.rest(inputs)
 end
 
 ---@param entry azure.ProviderEntry
@@ -165,8 +196,8 @@ local function declare(entry, name, args, opts)
       return builtIn.export(ownName, args, given, running)
     end
     local isClient = getmetatable(opts.client) == "azure.Client"
-    placement =
-      placementOf(builtIn, args, isClient and opts.client:subscriptionId() or running.subscriptionId)
+    local subscriptionId = isClient and opts.client:subscriptionId() or running.subscriptionId
+    placement = placementOf(builtIn, args, subscriptionId, running)
   end
 
   local resource = core.declareLuaType(entry.hosted, name, args, opts, placement, import)

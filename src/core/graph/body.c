@@ -3,6 +3,7 @@
  * declaration was, and the redactor knows its secrets before anything can show them. */
 #include "core/graph/absent.h"
 #include "core/graph/evaluation.h"
+#include "core/model/diff/likeness.h"
 #include "core/model/diff/members.h"
 #include "core/model/id/id.h"
 #include "core/model/schema/lua_type.h"
@@ -167,8 +168,8 @@ static enum az_outcome evaluate_arguments(struct az_evaluation *eval, json_t **o
   return az_done_if(az_absent_warn(eval, resource->name, resource->declaration.body, *out, err));
 }
 
-static enum az_outcome prepare_free_form(struct az_evaluation *eval, struct az_facts *facts,
-                                         struct az_error *err) {
+static enum az_outcome prepare_free_form(struct az_evaluation *eval, const struct az_record *record,
+                                         struct az_facts *facts, struct az_error *err) {
   const struct az_resource *resource = eval->vertex->resource;
   struct az_redactor *redactor = eval->graph->notes->redactor;
   json_auto_t *evaluated = NULL;
@@ -176,7 +177,8 @@ static enum az_outcome prepare_free_form(struct az_evaluation *eval, struct az_f
 
   json_auto_t *inputs = az_lua_inputs(evaluated, resource->secret_outputs);
   if (!inputs || !az_redactor_learn(redactor, inputs)) return az_no_memory(err);
-  return az_done_if(az_facts_set_body(facts, az_secrets_echoed(inputs, redactor), err));
+  json_auto_t *marked = az_secrets_echoed(inputs, redactor);
+  return az_done_if(az_facts_set_body(facts, az_share_common(marked, record ? record->declared : NULL), err));
 }
 
 enum az_outcome az_evaluation_prepare(struct az_evaluation *eval, const struct az_record *record,
@@ -184,7 +186,7 @@ enum az_outcome az_evaluation_prepare(struct az_evaluation *eval, const struct a
   const struct az_vertex *vertex = eval->vertex;
   const struct az_declaration *declaration = &vertex->resource->declaration;
   struct az_redactor *redactor = eval->graph->notes->redactor;
-  if (vertex->type->traits.free_form) return prepare_free_form(eval, facts, err);
+  if (vertex->type->traits.free_form) return prepare_free_form(eval, record, facts, err);
 
   json_auto_t *body = NULL;
   AZ_TRY(az_evaluation_locate(eval, record, facts, err));

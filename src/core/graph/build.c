@@ -105,7 +105,11 @@ static bool link_body(struct az_evaluation *eval, struct az_error *err) {
   } else if (az_evaluation_prepare(eval, vertex->record, &vertex->facts, err) != AZ_DONE) {
     return false;
   }
-  return link_ids(eval, vertex->facts.body, err);
+  if (!link_ids(eval, vertex->facts.body, err)) return false;
+
+  /* No rule looks at a free-form body, and the plan works it out again. A site has thousands. */
+  if (eval->purpose == AZ_TO_LINK && vertex->type->traits.free_form) az_facts_clear(&vertex->facts);
+  return true;
 }
 
 static bool place(struct az_evaluation *eval, struct az_error *err) {

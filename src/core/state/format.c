@@ -79,11 +79,25 @@ static bool is_ascii(const char *text) {
   return !*text;
 }
 
+/* Records that follow each other are mostly alike, so one copy of what they repeat serves both. `value` has
+ * just been decoded, and has no other owner. */
+static void share_repeats(json_t *value, const json_t *previous) {
+  if (!json_is_object(previous)) return;
+  for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
+    json_t *member = json_object_iter_value(at), *twin = json_object_get(previous, json_object_iter_key(at));
+    if (json_equal(member, twin))
+      json_object_iter_set(value, at, twin);
+    else
+      share_repeats(member, twin);
+  }
+}
+
 /* Version 1 took an id in another case of a letter such as É for another resource. Then the later one counts.
  */
 static bool load_records(struct az_state *state, const json_t *records, struct az_error *err) {
   AZ_EACH_ITEM (records, record) {
     size_t before = state->record_count;
+    if (state->version >= 3) share_repeats(record, json_array_get(records, record_index - 1));
     if (!load_record(state, record, err)) return false;
     bool excused = state->version == 1 && !is_ascii(az_json_text(record, "id"));
     if (state->record_count == before && !excused)

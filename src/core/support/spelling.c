@@ -61,9 +61,12 @@ static struct escape escape_at(const char *text, enum az_escaping escaping) {
   }
 }
 
+/* What an escape may start with. The first is what tells that escaping from the others. */
+static const char *const SIGNS[] = {
+    [AZ_PERCENT] = "%", [AZ_FORM] = "+%", [AZ_BACKSLASH] = "\\", [AZ_ENTITY] = "&"};
+
 bool az_is_escaped(const char *text, enum az_escaping escaping) {
-  static const char SIGNS[] = {[AZ_PERCENT] = '%', [AZ_FORM] = '+', [AZ_BACKSLASH] = '\\', [AZ_ENTITY] = '&'};
-  for (const char *sign = strchr(text, SIGNS[escaping]); sign; sign = strchr(sign + 1, SIGNS[escaping]))
+  for (const char *sign = strchr(text, *SIGNS[escaping]); sign; sign = strchr(sign + 1, *SIGNS[escaping]))
     if (escape_at(sign, escaping).size) return true;
   return false;
 }
@@ -74,6 +77,11 @@ bool az_unescape(const char *text, enum az_escaping escaping, struct az_unescape
   if (!out->origins) return false;
 
   for (size_t at = 0; at < size;) {
+    size_t plain = strcspn(text + at, SIGNS[escaping]);
+    for (size_t i = 0; i < plain; i++) out->origins[out->text.size + i] = at + i;
+    if (!az_buf_append(&out->text, text + at, plain)) return false;
+    if ((at += plain) == size) break;
+
     struct escape escape = escape_at(text + at, escaping);
     if (!escape.size) escape = (struct escape){1, (unsigned char)text[at], true};
     utf8proc_uint8_t bytes[4] = {(utf8proc_uint8_t)escape.character};

@@ -84,19 +84,27 @@ local function contentOf(source, root)
   return content or error(err, 0)
 end
 
+---An Output that is known at once, for work that is to wait for the plan.
+local PLANNED = core.all {}
+
 ---An Output of the content's digest, which is secret if the content is.
 local function digestOf(source, expected)
-  -- Plain text stays out of the Output, as it may be any bytes.
-  local text = type(source) == "table" and type(source.text) == "string" and not source.path and source.text
-  local kept, root = {}, (core.currentOptions() or {}).root or ""
-  return core.all({ source = not text and source, expected = expected }):apply(function(known)
-    local content = text and blobContent.ofText(text) or contentOf(known.source, root)
+  -- Plain text stays out of the Output, as it may be any bytes. A plain path only saves memory that way.
+  local isPlain = type(source) == "string"
+    or type(source) == "table" and type(source.text) == "string" and not source.path
+  local plain = isPlain and (type(source) == "string" and source or { text = source.text })
+  local given = plain and not expected and PLANNED
+    or core.all { source = not plain and source, expected = expected }
+
+  local root, holder = (core.currentOptions() or {}).root or "", nil
+  return given:apply(function(known)
+    local content = contentOf(plain or known.source, root)
     if known.expected and known.expected ~= content.md5 then
       error("contentMd5 is not the digest of the source", 0)
     end
 
-    kept.holder = holders[content.md5] or {}
-    kept.holder.content, holders[content.md5] = content, kept.holder
+    holder = holders[content.md5] or {}
+    holder.content, holders[content.md5] = content, holder
     return content.md5
   end)
 end
@@ -117,12 +125,24 @@ local function declareBlob(args, name, what)
   return args
 end
 
-local function blobId(inputs, subscriptionId)
-  local name = inputs.blobName
+local function containerId(inputs, subscriptionId)
+  return path.id(CONTAINER, inputs, subscriptionId)
+end
+
+local function pathOfName(name)
   if type(name) ~= "string" or ("/" .. name .. "/"):find "/%.?%.?/" then
     error("blobName: expected a name in which no part between slashes is empty, '.' or '..'", 0)
   end
-  return path.id(CONTAINER, inputs, subscriptionId) .. "/blobs/" .. core.content.escape(name)
+  return "/blobs/" .. core.content.escape(name)
+end
+
+---The plan reports a bad name, with those of the other resources.
+local function blobPath(inputs)
+  local isGood, rest = pcall(pathOfName, inputs.blobName)
+  return isGood and rest
+    or core.all({ name = inputs.blobName }):apply(function(known)
+      return pathOfName(known.name)
+    end)
 end
 
 ---@return string container
@@ -224,7 +244,14 @@ storage.Blob = provider.builtIn {
   onDataPlane = true,
   stable = { "name", "type", "url" },
   goesWithContainer = true,
-  id = blobId,
+  id = function(inputs, subscriptionId)
+    return containerId(inputs, subscriptionId) .. pathOfName(inputs.blobName)
+  end,
+  container = {
+    keys = { "resourceGroupName", "accountName", "containerName" },
+    id = containerId,
+    rest = blobPath,
+  },
   create = withService(createBlob),
   read = readOrConfirm,
   update = withService(updateBlob),
