@@ -44,6 +44,9 @@ void bind_owners_open(lua_State *L);
 void bind_push_json(lua_State *L, const json_t *value);
 /* The same, and the value and each resource in it get the metatable at that absolute index. */
 void bind_push_answer(lua_State *L, const json_t *value, int metatable);
+/* These set a field of the table on top; NULL is nil. */
+void bind_set_text(lua_State *L, const char *field, const char *text);
+void bind_set_json(lua_State *L, const char *field, const json_t *value);
 
 /* convert.c */
 

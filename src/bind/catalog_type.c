@@ -7,11 +7,6 @@ struct showing {
   bool described;
 };
 
-static void set_text(lua_State *L, const char *key, const char *text) {
-  lua_pushstring(L, text);
-  lua_setfield(L, -2, key);
-}
-
 static void set_flag(lua_State *L, const char *key, bool flag) {
   if (!flag) return;
   lua_pushboolean(L, true);
@@ -43,13 +38,13 @@ static void set_members(lua_State *L, const struct showing *showing, const char 
   lua_createtable(L, (int)count, 0);
   for (size_t i = 0; i < count; i++) {
     lua_createtable(L, 0, 2);
-    set_text(L, "name", members[i].name);
+    bind_set_text(L, "name", members[i].name);
     set_schema(L, showing, "schema", members[i].schema);
     set_flag(L, "required", members[i].flags & AZ_REQUIRED);
     set_flag(L, "readOnly", members[i].flags & AZ_READ_ONLY);
     set_flag(L, "writeOnly", members[i].flags & AZ_WRITE_ONLY);
     if (descriptions)
-      set_text(L, "description", json_string_value(json_object_get(descriptions, members[i].name)));
+      bind_set_text(L, "description", json_string_value(json_object_get(descriptions, members[i].name)));
     lua_rawseti(L, -2, (lua_Integer)i + 1);
   }
   lua_setfield(L, -2, key);
@@ -62,10 +57,10 @@ static bool fill_schema(lua_State *L, const struct showing *showing, const struc
   const json_t *descriptions = NULL;
   if (showing->described && !az_schema_descriptions(schema, &descriptions, err)) return false;
   lua_rawgetp(L, showing->tables, schema);
-  set_text(L, "kind", kinds[schema->kind]);
-  set_text(L, "name", schema->name);
-  set_text(L, "pattern", schema->pattern);
-  set_text(L, "discriminator", schema->discriminator);
+  bind_set_text(L, "kind", kinds[schema->kind]);
+  bind_set_text(L, "name", schema->name);
+  bind_set_text(L, "pattern", schema->pattern);
+  bind_set_text(L, "discriminator", schema->discriminator);
   set_flag(L, "sensitive", schema->sensitive);
   set_flag(L, "open", schema->open);
   set_limit(L, "min", schema->has_min, schema->min);
@@ -90,7 +85,7 @@ static void set_actions(lua_State *L, const struct showing *showing, const struc
   lua_createtable(L, (int)type->action_count, 0);
   for (size_t i = 0; i < type->action_count; i++) {
     lua_newtable(L);
-    set_text(L, "name", type->actions[i].name);
+    bind_set_text(L, "name", type->actions[i].name);
     set_schema(L, showing, "input", type->actions[i].input);
     set_schema(L, showing, "output", type->actions[i].output);
     lua_rawseti(L, -2, (lua_Integer)i + 1);
@@ -104,9 +99,9 @@ bool bind_push_type(lua_State *L, const struct az_type *type, bool described, st
   lua_newtable(L);
   lua_newtable(L);
   lua_newtable(L);
-  set_text(L, "name", type->name);
-  set_text(L, "apiVersion", type->api_version);
-  set_text(L, "schemaVersion", type->schema_version);
+  bind_set_text(L, "name", type->name);
+  bind_set_text(L, "apiVersion", type->api_version);
+  bind_set_text(L, "schemaVersion", type->schema_version);
   set_scopes(L, "readable", type->readable_scopes);
   set_scopes(L, "writable", type->writable_scopes);
   set_schema(L, &showing, "body", type->body);

@@ -14,16 +14,6 @@ static struct bind_session *open_session(lua_State *L) {
   return session && session->run ? session : NULL;
 }
 
-static void set_text(lua_State *L, const char *field, const char *text) {
-  lua_pushstring(L, text);
-  lua_setfield(L, -2, field);
-}
-
-static void set_json(lua_State *L, const char *field, const json_t *value) {
-  bind_push_json(L, value);
-  lua_setfield(L, -2, field);
-}
-
 /* core.records() gives an azure.RecordSummary of each record. */
 static int core_records(lua_State *L) {
   const struct bind_session *session = open_session(L);
@@ -33,13 +23,13 @@ static int core_records(lua_State *L) {
   lua_Integer count = 0;
   AZ_EACH_RECORD (&session->state, record) {
     lua_createtable(L, 0, 6);
-    set_text(L, "id", record->id);
-    set_text(L, "name", record->name);
-    set_text(L, "type", record->type);
-    set_text(L, "apiVersion", record->api_version);
-    set_text(L, "component", record->component);
-    set_json(L, "derived", record->derived);
-    set_json(L, "moves", record->moves);
+    bind_set_text(L, "id", record->id);
+    bind_set_text(L, "name", record->name);
+    bind_set_text(L, "type", record->type);
+    bind_set_text(L, "apiVersion", record->api_version);
+    bind_set_text(L, "component", record->component);
+    bind_set_json(L, "derived", record->derived);
+    bind_set_json(L, "moves", record->moves);
     lua_pushboolean(L, !record->seal && az_key_is_wrapped(&session->state.seal));
     lua_setfield(L, -2, "isKeyed");
     lua_rawseti(L, -2, ++count);

@@ -58,16 +58,6 @@ static void push_client(lua_State *L, const struct bind_session *session, const 
   lua_pushnil(L);
 }
 
-static void set_text(lua_State *L, const char *name, const char *text) {
-  lua_pushstring(L, text);
-  lua_setfield(L, -2, name);
-}
-
-static void set_value(lua_State *L, const char *name, const json_t *value) {
-  bind_push_json(L, value);
-  lua_setfield(L, -2, name);
-}
-
 static int start_protected(lua_State *L) {
   const struct visit *visit = prepare(L, "startForProvider");
   const struct az_host_call *call = visit->given;
@@ -76,21 +66,21 @@ static int start_protected(lua_State *L) {
   lua_pushinteger(L, call->number);
 
   lua_newtable(L);
-  set_text(L, "verb", call->function);
-  set_text(L, "type", call->type_name);
-  set_text(L, "name", call->name);
-  set_text(L, "id", call->id);
-  set_value(L, "inputs", call->inputs);
-  set_value(L, "outputs", call->outputs);
-  set_value(L, "applied", call->applied);
-  set_value(L, "attempted", call->attempted);
-  set_text(L, "importId", call->import_id);
-  set_value(L, "recovers", json_boolean(call->recovers));
+  bind_set_text(L, "verb", call->function);
+  bind_set_text(L, "type", call->type_name);
+  bind_set_text(L, "name", call->name);
+  bind_set_text(L, "id", call->id);
+  bind_set_json(L, "inputs", call->inputs);
+  bind_set_json(L, "outputs", call->outputs);
+  bind_set_json(L, "applied", call->applied);
+  bind_set_json(L, "attempted", call->attempted);
+  bind_set_text(L, "importId", call->import_id);
+  bind_set_json(L, "recovers", json_boolean(call->recovers));
   lua_pushnumber(L, call->since);
   lua_setfield(L, -2, "since");
-  set_value(L, "accessGranted", json_boolean(call->access_granted));
-  set_value(L, "importing", json_boolean(call->importing));
-  set_value(L, "mayList", json_boolean(call->may_list));
+  bind_set_json(L, "accessGranted", json_boolean(call->access_granted));
+  bind_set_json(L, "importing", json_boolean(call->importing));
+  bind_set_json(L, "mayList", json_boolean(call->may_list));
   lua_pushnumber(L, call->timeout);
   lua_setfield(L, -2, "timeout");
   push_client(L, visit->session, call->client);

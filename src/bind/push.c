@@ -65,3 +65,13 @@ void bind_push_answer(lua_State *L, const json_t *value, int metatable) {
   bind_push_json(L, value);
   mark_answers(L, value, metatable, true);
 }
+
+void bind_set_text(lua_State *L, const char *field, const char *text) {
+  lua_pushstring(L, text);
+  lua_setfield(L, -2, field);
+}
+
+void bind_set_json(lua_State *L, const char *field, const json_t *value) {
+  bind_push_json(L, value);
+  lua_setfield(L, -2, field);
+}

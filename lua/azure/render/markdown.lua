@@ -157,17 +157,15 @@ local function tables(plan, room)
   return table.concat(page.pieces) .. (omitted[1] and note:format(table.concat(omitted, "; ")) or "")
 end
 
----As many rows as fit into a part of the room.
-local function outputTable(plan)
-  local changes, room = outputChanges.changes(plan), OUTPUT_ROOM
-  local lines = { changes[1] and "\n\n| Output | Before | After |\n|---|---|---|" }
-  for index, change in ipairs(changes) do
-    local before, after =
-      cell(step.value(change.before), OUTPUT_WIDTH), cell(step.value(change.after), OUTPUT_WIDTH)
-    local line = ("| %s | %s | %s |"):format(cell(change.name, OUTPUT_WIDTH), before, after)
+---A table with a row for as many items as fit into the room; nothing if there are none.
+local function fittedTable(headings, items, room, cellsOf)
+  local head = ("\n\n| %s |\n|%s"):format(table.concat(headings, " | "), ("---|"):rep(#headings))
+  local lines = { items[1] and head }
+  for index, item in ipairs(items) do
+    local line = ("| %s |"):format(table.concat(cellsOf(item), " | "))
     room = room - #line
     if room < 0 then
-      lines[#lines + 1] = ("| and %d more | | |"):format(#changes - index + 1)
+      lines[#lines + 1] = ("| and %d more%s"):format(#items - index + 1, (" |"):rep(#headings))
       break
     end
     lines[#lines + 1] = line
@@ -175,26 +173,32 @@ local function outputTable(plan)
   return table.concat(lines, "\n")
 end
 
----As many rows as fit into a part of the room.
+local function outputTable(plan)
+  return fittedTable(
+    { "Output", "Before", "After" },
+    outputChanges.changes(plan),
+    OUTPUT_ROOM,
+    function(change)
+      return {
+        cell(change.name, OUTPUT_WIDTH),
+        cell(step.value(change.before), OUTPUT_WIDTH),
+        (cell(step.value(change.after), OUTPUT_WIDTH)),
+      }
+    end
+  )
+end
+
 local function findingTable(plan)
-  local ordered, room = findings.inOrder(plan.findings), FINDING_ROOM
-  local lines = { ordered[1] and "\n\n| Finding | Resource | Line | Message |\n|---|---|---|---|" }
-  for index, finding in ipairs(ordered) do
-    local line = ("| %s from %s | %s | %s | %s |"):format(
-      finding.severity == "error" and "**error**" or "warning",
-      finding.source == "azure" and "Azure" or "a policy",
+  local headings = { "Finding", "Resource", "Line", "Message" }
+  return fittedTable(headings, findings.inOrder(plan.findings), FINDING_ROOM, function(finding)
+    return {
+      (finding.severity == "error" and "**error**" or "warning")
+        .. (finding.source == "azure" and " from Azure" or " from a policy"),
       finding.resource and cell(finding.resource, FINDING_WIDTH) or "",
       finding.where and cell(finding.where, FINDING_WIDTH) or "",
-      cell(findings.message(finding), FINDING_WIDTH)
-    )
-    room = room - #line
-    if room < 0 then
-      lines[#lines + 1] = ("| and %d more | | | |"):format(#ordered - index + 1)
-      break
-    end
-    lines[#lines + 1] = line
-  end
-  return table.concat(lines, "\n")
+      (cell(findings.message(finding), FINDING_WIDTH)),
+    }
+  end)
 end
 
 local function warningList(warnings)
