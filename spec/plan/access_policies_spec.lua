@@ -67,6 +67,28 @@ for kind, principal in pairs(PRINCIPALS) do
   end)
 end
 
+describe("an access policy that joins the vault's list", function()
+  it("is compared with what Azure has, even by a plan that trusts the state", function()
+    local world <close> = fixture.start()
+    local function granting(permission)
+      return function()
+        local own = fixture.with(policy(PRINCIPAL), { permissions = { secrets = { permission } } })
+        fixture.group()
+        local vault = fixture.vault "vault"
+        azure.keyvault.AccessPolicy(
+          "reader",
+          { resourceGroupName = "rg", vaultName = vault.name, policy = own }
+        )
+      end
+    end
+    assert(world:up(listed(PRINCIPALS["a known principal"])))
+    assert(world:up(granting "set"))
+
+    local plan = assert(world:preview(listed(PRINCIPALS["a known principal"]), { refresh = false }))
+    assert.matches("set", azure.json.encode(fixture.step(plan, "vault").changes))
+  end)
+end)
+
 describe("an access policy that leaves the vault's list for a declaration with a late principal", function()
   it("is not removed on the way", function()
     local world <close> = fixture.start()

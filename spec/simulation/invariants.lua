@@ -251,7 +251,7 @@ end)
 local function isDetached(run, id)
   return shown.inside(run, id, "detach")
     or shown.step(run, function(step)
-      local letsGo = step.retained or (step.note or ""):find "Resources=detach"
+      local letsGo = shown.mayLetGo(step) or (step.note or ""):find "Resources=detach"
       return letsGo and (run.viewBefore.manages[step.previousId or step.id] or {})[id]
     end)
 end
@@ -273,7 +273,7 @@ invariant("no resource drops out of the state", function(run, rights)
     if isOurs and not isHeld and not isOnlyRead(run, id) then
       local isLetGo = isDetached(run, id)
         or shown.step(run, function(step)
-          return step.retained and (step.previousId or step.id) == id
+          return shown.mayLetGo(step) and (step.previousId or step.id) == id
         end)
       if not isLetGo then
         return id
@@ -344,7 +344,7 @@ invariant("a run that succeeds leaves nothing that was dropped", function(run, r
     local isDeclared = run.operation == "up"
       and (run.declarations.byId[id] or (record and run.declarations.byName[record.name]))
     local isLetGo = shown.step(run, function(step)
-      return step.retained and model.within(id, step.previousId or step.id)
+      return shown.mayLetGo(step) and model.within(id, step.previousId or step.id)
     end)
     local network = run.operation == "up" and not record and run.declarations.byId[model.holderOf(id)]
     isLetGo = isLetGo or isDetached(run, id) or isOnlyRead(run, id) or (network and network.form == "read")

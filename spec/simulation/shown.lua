@@ -35,6 +35,11 @@ function shown.goneBy(step)
   return deletes and (step.previousId or step.id) or nil
 end
 
+-- Whether the step may leave its resource in Azure: what is retained goes only if its container really does.
+function shown.mayLetGo(step)
+  return step.retained or (step.note or ""):find "it has retainOnDelete" ~= nil
+end
+
 function shown.delete(run, id)
   return shown.step(run, function(step)
     local gone = shown.goneBy(step)

@@ -34,6 +34,16 @@ static bool check_not_inline(const struct az_draft *draft, struct az_error *err)
                  vertex->resource->name);
 }
 
+/* A parent's record does not follow the writes of a child that was declared on its own. */
+static bool check_takes_in_child(const struct az_draft *draft, bool *out, struct az_error *err) {
+  const struct az_vertex *vertex = draft->step->vertex;
+  if (!vertex->client || !az_type_lists_children(vertex->type)) return true;
+  json_auto_t *members = az_members_by_id(vertex->type, vertex->id, vertex->facts.body);
+  AZ_EACH_MEMBER (members, id, member)
+    *out |= az_state_record(draft->planner->plan->run->graph->state, id) != NULL;
+  return members || az_fail_memory(err);
+}
+
 /* Even a plan that trusts the state has to read what it takes over, of which the state knows nothing, and
  * what a run has left unfinished, of which it knows too little. */
 static bool wants_reading(struct az_draft *draft, bool *out, struct az_error *err) {
@@ -41,7 +51,9 @@ static bool wants_reading(struct az_draft *draft, bool *out, struct az_error *er
   const struct az_write_step *step = draft->step;
   *out = false;
   if (!step->id || step->facts.read.source != AZ_UNREAD) return true;
-  if (step->record) return az_plan_reads_record(plan, step->record, step->vertex->client, out, err);
+  if (step->record)
+    return az_plan_reads_record(plan, step->record, step->vertex->client, out, err) &&
+           (*out || check_takes_in_child(draft, out, err));
   if (!step->vertex->client) return true;
 
   bool takes_over = step->vertex->resource->import != NULL;
