@@ -117,7 +117,7 @@ static int id_within(lua_State *L) {
   return 1;
 }
 
-/* These two also take a sketch of an id, in which a part that is not known yet may stand for all its start.
+/* These also take a sketch of an id, in which a part that is not known yet may stand for all its start.
  */
 
 static const char *known_part(const char *sketch) { return sketch + strcspn(sketch, "/"); }
@@ -140,6 +140,15 @@ static int id_container(lua_State *L) {
   return 1;
 }
 
+/* core.idGroup(sketch) gives that of the group which it is, or lies in; or nil. */
+static int id_group(lua_State *L) {
+  const char *sketch = luaL_checkstring(L, 1);
+  size_t size = az_id_group_size(sketch);
+  if (size == 0) return push_id(L, NULL, 0);
+  lua_pushlstring(L, sketch, size);
+  return 1;
+}
+
 void bind_id_open(lua_State *L) {
   static const luaL_Reg metamethods[] = {{"__index", id_index},
                                          {"__tostring", id_tostring},
@@ -147,9 +156,8 @@ void bind_id_open(lua_State *L) {
                                          {"__eq", id_equals},
                                          {NULL, NULL}};
   static const luaL_Reg functions[] = {
-      {"id", new_id},        {"parseId", parse_id}, {"idWithin", id_within},
-      {"idNames", id_names}, {"idType", id_type},   {"idContainer", id_container},
-      {NULL, NULL}};
+      {"id", new_id},        {"parseId", parse_id}, {"idWithin", id_within},       {"idGroup", id_group},
+      {"idNames", id_names}, {"idType", id_type},   {"idContainer", id_container}, {NULL, NULL}};
   bind_define_type(L, BIND_ID_TYPE, metamethods, NULL);
   luaL_setfuncs(L, functions, 0);
 }

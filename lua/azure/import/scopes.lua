@@ -107,9 +107,7 @@ function scopes.addSubscription(survey, id, found)
     end
   end
   for _, one in ipairs(contents) do
-    found[#found + 1] = not managed[one.id:lower():match "^/subscriptions/[^/]+/resourcegroups/[^/]+" or ""]
-        and one
-      or nil
+    found[#found + 1] = not managed[core.idGroup(one.id:lower())] and one or nil
   end
   survey:skip(id, "its own settings, budgets, diagnostic settings and deployment stacks are not looked for")
   return true

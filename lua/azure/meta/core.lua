@@ -91,6 +91,10 @@ function core.idWithin(inner, outer) end
 function core.idType(sketch) end
 
 ---@param sketch string
+---@return string? # that of the group that it is, or lies in
+function core.idGroup(sketch) end
+
+---@param sketch string
 ---@return string? # that of its parent, or else of its scope
 function core.idContainer(sketch) end
 

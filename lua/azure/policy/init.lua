@@ -2,6 +2,8 @@
 local core = require "azure.core"
 local options = require "azure.program.options"
 
+local ASSIGNING_TYPES =
+  { ["microsoft.resources/subscriptions"] = true, ["microsoft.management/managementgroups"] = true }
 local GROUP_TYPE = "microsoft.resources/resourcegroups"
 local TEMPLATE_TYPES =
   { ["microsoft.resources/deployments"] = true, ["microsoft.resources/deploymentstacks"] = true }
@@ -128,7 +130,7 @@ local function reviewer(library)
     end
 
     -- Only a write shows the tags that others have put on a group.
-    local group = groups[id:match "^/subscriptions/[^/]+/resourcegroups/[^/]+"]
+    local group = groups[core.idGroup(id)]
     request.resourceGroup, request.groupIsPartial = group and group.body, group and not WRITES[group.op]
     return toVerdicts(assert(library:judge(request)).findings)
   end
@@ -171,13 +173,8 @@ function policy.pull(directory, opts)
   local scopes = options.optional(given.scopes, "azure.policy.pull: scopes", "table")
     or { "/subscriptions/" .. (client:subscriptionId() or "") }
   for _, scope in ipairs(scopes) do
-    local id = tostring(scope):lower()
-    if
-      not (
-        id:find "^/subscriptions/[^/]+$"
-        or id:find "^/providers/microsoft%.management/managementgroups/[^/]+$"
-      )
-    then
+    local id = core.parseId(tostring(scope))
+    if not (id and ASSIGNING_TYPES[id.type:lower()]) then
       core.raise(
         ("azure.policy.pull: '%s' is not the id of a subscription or a management group"):format(scope)
       )

@@ -184,7 +184,7 @@ end
 ---@return table<string, integer> counts
 local function read(client, scope)
   -- A subscription's list has what is assigned above it and within it. A management group's must be filtered.
-  local isSubscription = scope:lower():find "^/subscriptions/"
+  local isSubscription = core.id(scope).subscriptionId ~= nil
   local query = not isSubscription and { ["$filter"] = "atScope()" } or nil
   local lists, err = azure.waitAll {
     client:listAll(

@@ -13,11 +13,13 @@ local function scopesOf(stack, client)
   local own = client:subscriptionId()
   local scopes = own and { ["/subscriptions/" .. own:lower()] = true } or {}
   for _, record in ipairs(console.check(stack:resources())) do
-    local id = record.id:lower()
-    local scope = id:match "^/subscriptions/[^/]+"
-      or id:match "^(/providers/microsoft%.management/managementgroups/[^/]+)/"
-    if scope then
-      scopes[scope] = true
+    local id = core.parseId(record.id:lower())
+    local scope = id and (id.parent or id.scope)
+    while scope and (scope.parent or scope.scope) do
+      scope = scope.parent or scope.scope
+    end
+    if scope and (scope.subscriptionId or scope.type == "microsoft.management/managementgroups") then
+      scopes[tostring(scope)] = true
     end
   end
   console.check(next(scopes), "the stack has no subscription; give it a `subscriptionId`")
