@@ -113,6 +113,29 @@ describe("stack:drift", function()
     assert.same({}, paths(world))
   end)
 
+  it("gives no argument but the changed one, although its neighbours have defaults", function()
+    local world <close> = fixture.start()
+    assert(world:up(function()
+      fixture.group()
+      azure.keyvault.Vault(
+        "vault",
+        {
+          resourceGroupName = "rg",
+          vaultName = "vault",
+          tenantId = world.emulator.tenantId,
+          sku = { family = "A", name = "standard" },
+        }
+      )
+    end))
+    world:tamper(world:id "Microsoft.KeyVault/vaults/vault", function(body)
+      body.properties.publicNetworkAccess = "Disabled"
+    end)
+    assert.equal(
+      'publicNetworkAccess = "Disabled"',
+      changes(world)["vault properties.publicNetworkAccess"].keep
+    )
+  end)
+
   it("still tells of a change after a refresh, and after an up that writes nothing", function()
     local world <close> = deployed()
     setOnAccount(world, "supportsHttpsTrafficOnly", false)

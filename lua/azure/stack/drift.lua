@@ -38,7 +38,7 @@ end
 ---Source text for the argument as Azure has it now.
 local function keeping(step, path)
   local answer, name = argumentAt(step.writable, path)
-  local always, fields = argumentsOf(step, {}), {}
+  local always, fields = argumentsOf(step, { properties = answer.properties and {} }), {}
   for key, value in require "azure.catalog.sorted"(argumentsOf(step, answer)) do
     local text = source.write(value, { column = #key + 12 })
     if always[key] == nil or source.write(always[key], { column = #key + 12 }) ~= text then
