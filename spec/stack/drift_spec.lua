@@ -117,15 +117,12 @@ describe("stack:drift", function()
     local world <close> = fixture.start()
     assert(world:up(function()
       fixture.group()
-      azure.keyvault.Vault(
-        "vault",
-        {
-          resourceGroupName = "rg",
-          vaultName = "vault",
-          tenantId = world.emulator.tenantId,
-          sku = { family = "A", name = "standard" },
-        }
-      )
+      azure.keyvault.Vault("vault", {
+        resourceGroupName = "rg",
+        vaultName = "vault",
+        tenantId = world.emulator.tenantId,
+        sku = { family = "A", name = "standard" },
+      })
     end))
     world:tamper(world:id "Microsoft.KeyVault/vaults/vault", function(body)
       body.properties.publicNetworkAccess = "Disabled"
