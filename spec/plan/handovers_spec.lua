@@ -412,3 +412,24 @@ describe("a deployment stack that is deleted", function()
     assert.truthy(principal(world, "app") and principal(world, "other"))
   end)
 end)
+
+describe("a resource of a deployment stack in which someone has made a child", function()
+  local CHILD = IDENTITY .. "/app/federatedIdentityCredentials/theirs"
+  for title, program in pairs { ["its update"] = stackOf("old", "other"), ["its delete"] = onlyGroup } do
+    it("goes by " .. title .. " only with force, which names the child", function()
+      local world <close> = fixture.start()
+      assert(world:up(stackOf("old", "app")))
+      world.emulator:set(world:id(CHILD), { properties = { issuer = "https://example.com", subject = "s" } })
+
+      local _, err = world:up(program)
+      assert.matches("federatedIdentityCredentials/theirs", err.message)
+      assert.truthy(principal(world, "app"))
+
+      assert.matches(
+        "federatedIdentityCredentials/theirs",
+        tostring(assert(world:up(program, { force = true })))
+      )
+      assert.is_nil(principal(world, "app"))
+    end)
+  end
+end)

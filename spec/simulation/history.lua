@@ -171,6 +171,7 @@ local function randomOptions(world, roll, stack, operation)
     return item.stack == stack and model.form(world.estate, item) == "declared"
   end)
   options.target = roll:oneIn(operation == "up" and 6 or 2) and target and target.logical or nil
+
   return options
 end
 
@@ -225,6 +226,7 @@ local function randomRun(world, roll, number)
   local order =
     { stack = stack, operation = operation, saved = operation ~= "refresh" and roll:oneIn(6) or nil }
   order.options = randomOptions(world, dice.new(roll:roll()), stack, operation)
+  order.options.unattended = operation == "destroy" and not order.saved and number % 2 == 0 or nil
   addMishap(world, order, dice.new(roll:roll()))
   operator.setImports(world, stack, not roll:oneIn(3))
 
@@ -317,8 +319,9 @@ local function converge(world)
     unsettled = settleOnce(world, stacks)
     if not unsettled then
       break
-    elseif round == ROUNDS_TO_CONVERGE // 2 and unsettled.err and not unsettled.shown then
-      learnLateIds(world, unsettled.stack)
+    end
+    for _, stack in ipairs(round == ROUNDS_TO_CONVERGE // 2 and unsettled.err and stacks or {}) do
+      learnLateIds(world, stack)
     end
   end
   if unsettled then

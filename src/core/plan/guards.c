@@ -162,7 +162,7 @@ static bool guard_write(const struct az_plan *plan, const struct az_write_step *
   const char *foreign = json_string_value(json_array_get(step->comparison.foreign_children, 0));
   if (!foreign || plan->intent.force) return true;
   return az_fail(err, AZ_CONFLICT,
-                 "would delete a group with %zu resources that are not its own, such as %s; move them, or "
+                 "would take along %zu resources that are not its own, such as %s; move them, or "
                  "use force (azlua: --force) to delete them too",
                  json_array_size(step->comparison.foreign_children), foreign);
 }
@@ -247,7 +247,11 @@ enum az_outcome az_find_foreign_children(struct az_job *job, const struct az_pla
   json_auto_t *owners = owners_of(step);
   if (!owners) return az_no_memory(err);
   json_auto_t *unshown = NULL;
-  struct az_inquiry inquiry = {!out_along, is_ours, plan, owners, out_along ? out_along : &unshown};
+  struct az_inquiry inquiry = {.is_last = !out_along,
+                               .is_ours = is_ours,
+                               .context = plan,
+                               .owners = owners,
+                               .along = out_along ? out_along : &unshown};
   AZ_TRY(search_inner(job, step, &inquiry, err));
   if (!step->subject.type->traits.has_contents)
     AZ_TRY(step->provider->methods->contents(job, &step->subject, &inquiry, out, err));

@@ -86,6 +86,7 @@ struct az_inquiry {
   const void *context;
   const json_t *owners; /* its map (state/owners.h), once it has inherited from what it holds */
   json_t **along;       /* takes the ids of what goes with it and needs no force; may be NULL */
+  const char *occasion; /* for a resource with no record: questions of one occasion share their answers */
 };
 
 /* What has become of a resource, for its record. */

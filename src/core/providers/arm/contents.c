@@ -132,9 +132,10 @@ static bool note_entry(struct search *search, const json_t *item, struct az_erro
 /* `occasion` is that of a query which the search shares with others, or NULL. */
 static enum az_outcome ask(struct search *search, struct az_query query, const json_t **out,
                            struct az_error *err) {
-  char own[32];
-  snprintf(own, sizeof own, "%d %d %p", search->inquiry->is_last, query.request.all_pages,
-           (const void *)search->subject->record);
+  const struct az_inquiry *inquiry = search->inquiry;
+  char own[96];
+  snprintf(own, sizeof own, "%d %d %p %s", inquiry->is_last, query.request.all_pages,
+           (const void *)search->subject->record, inquiry->occasion ? inquiry->occasion : "");
   if (!query.occasion) query.occasion = own;
   query.request.method = "GET";
   query.context = search;
@@ -269,8 +270,10 @@ static enum az_outcome look_at_children(struct search *search, struct az_error *
   if (!children) return AZ_FAIL;
 
   AZ_EACH_ITEM (children, child) {
+    /* Without a record, nothing tells the children that its own body has made from other people's. */
     const char *source = az_json_text(child, "from");
-    if (source && az_json_at(search->subject->record->declared, source)) continue;
+    const struct az_record *record = search->subject->record;
+    if (source && (!record || az_json_at(record->declared, source))) continue;
 
     enum az_outcome outcome = look_at_child_type(search, child, true, err);
     if (outcome == AZ_FAIL) return AZ_FAIL;

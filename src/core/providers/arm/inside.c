@@ -113,7 +113,29 @@ static enum az_outcome list_group(const struct az_insight *insight, const char *
   return AZ_DONE;
 }
 
-/* Appends what lies in the groups among `takes` and is not the stack's. */
+static bool is_held(const void *held, const char *id) { return has(held, id); }
+
+/* Appends the children of one of the stack's resources that are not the stack's, as the guard on any delete
+ * finds them. */
+static enum az_outcome add_children_of(const struct az_insight *insight, const char *id, const json_t *held,
+                                       json_t *found, struct az_error *err) {
+  struct az_catalog *catalog = az_arm_view(insight->job->provider)->settings->catalog;
+  AZ_AUTO_TEXT *type_name = az_id_type(id);
+  json_auto_t *entries = json_object();
+  if (!type_name || !entries) return az_no_memory(err);
+
+  struct az_subject taken = {
+      .id = id, .type = az_catalog_type(catalog, type_name, NULL, err), .client = insight->subject->client};
+  if (!taken.type) return az_done_if(err->kind != AZ_MEMORY);
+
+  struct az_inquiry inquiry = {.is_ours = is_held, .context = held, .occasion = insight->occasion};
+  AZ_TRY(az_arm_find_children(insight->job, &taken, &inquiry, entries, err));
+  AZ_EACH_MEMBER (entries, child, entry)
+    if (json_array_append_new(found, json_string(child)) != 0) return az_no_memory(err);
+  return AZ_DONE;
+}
+
+/* Appends what lies in the resources that go and is not the stack's. */
 static enum az_outcome find_foreign_children(const struct az_insight *insight, const json_t *also_deletes,
                                              const json_t *held, json_t **out, struct az_error *err) {
   json_auto_t *found = json_array();
@@ -121,6 +143,8 @@ static enum az_outcome find_foreign_children(const struct az_insight *insight, c
     const json_t *listing = NULL;
     if (az_id_is_group(json_string_value(taken)))
       AZ_TRY(list_group(insight, json_string_value(taken), &listing, err));
+    else if (insight->occasion)
+      AZ_TRY(add_children_of(insight, json_string_value(taken), held, found, err));
 
     AZ_EACH_ITEM (listing, item) {
       const char *id = az_json_text(item, "id"), *manager = az_json_text(item, "managedBy");
