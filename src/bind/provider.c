@@ -11,7 +11,7 @@
 
 #define LUA_DEFINED_TYPE "azure.LuaType"
 
-enum { UV_NAME = 1, UV_STABLE, UV_SHARED, UV_HANDLES, UV_HELD_BY, UV_COUNT = UV_HELD_BY };
+enum { UV_NAME = 1, UV_STABLE, UV_SHARED, UV_SETTINGS, UV_HANDLES, UV_HELD_BY, UV_COUNT = UV_HELD_BY };
 
 struct type_box {
   struct az_lua_type defined;
@@ -51,6 +51,8 @@ static int new_type(lua_State *L) {
 
   defined->shared = bind_texts_option(L, 2, "shared");
   lua_setiuservalue(L, 3, UV_SHARED);
+  defined->settings = bind_texts_option(L, 2, "settings");
+  lua_setiuservalue(L, 3, UV_SETTINGS);
   defined->handles = bind_texts_option(L, 2, "handles");
   lua_setiuservalue(L, 3, UV_HANDLES);
   defined->held_by = bind_texts_option(L, 2, "heldBy");

@@ -25,7 +25,7 @@
 ---@field recorded? table # the outputs that the state has
 ---@field since? number # when a create began that has not ended
 ---@field importId? string
----@field released? string[] # in `contents`: the ids of what the stack has let go of in it
+---@field released? string[] # in `contents`, before a delete: the ids of what the stack has let go of in it
 ---@field recovers? boolean # the plan has shown that this create restores; nil in a script
 ---@field takesOne? boolean # in `discover`: what goes with the resource is not wanted
 ---@field isScript? boolean

@@ -174,7 +174,7 @@ function calls.start(running, number, request)
   if (registry.builtIn(request.type) or {}).inDirectory then
     context.attempted, context.recorded, context.since = request.attempted, request.outputs, request.since
     context.importId, context.recovers = request.importId, request.recovers
-    context.released = request.verb == "contents" and request.inputs.released or nil
+    context.released = request.verb == "contents" and (request.inputs or {}).released or nil
   end
 
   if request.verb == "create" then

@@ -39,6 +39,7 @@ local registry = require "azure.provider.registry"
 ---@field handles? string[] # as in src/core/model/schema/lua_type.h; `contents` then gives what stops its own delete
 ---@field heldBy? string[] # likewise
 ---@field shared? string[] # as in src/core/model/schema/lua_type.h
+---@field settings? string[] # likewise
 ---@field recoverable? function # as `read`, but gives the deleted resource that a create would bring back
 ---@field keepsName? boolean # a deleted one does, so it cannot be replaced under that
 ---@field retire? function # as `read`; removes the earlier one-time secrets (src/core/apply/retirement.c)
@@ -241,6 +242,7 @@ local function constructorOf(entry)
     heldBy = builtIn.heldBy,
     ownIds = builtIn.inDirectory,
     shared = builtIn.shared,
+    settings = builtIn.settings,
     keepsName = builtIn.keepsName,
     recovers = builtIn.recoverable ~= nil,
     oneTimeSecret = builtIn.retire ~= nil,

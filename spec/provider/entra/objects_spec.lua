@@ -104,6 +104,56 @@ describe("azure.entra", function()
     assert.same({}, ops(world:preview()))
   end)
 
+  it("tells of all that others have changed or added, until that is accepted", function()
+    local world <close> = entra.start()
+    local made = assert(world:up(entra.everything)).outputs
+    local function drifted(options)
+      local paths = {}
+      for _, found in ipairs(assert(world:stack():drift(options))) do
+        paths[found.name] = fixture.paths(found)
+      end
+      return paths
+    end
+    assert.same({}, drifted())
+
+    local path, user = "applications/" .. made.app, entra.user(world, "user")
+    assert(
+      send(
+        world,
+        "PATCH",
+        path,
+        { signInAudience = "AzureADMultipleOrgs", web = { redirectUris = { "https://x" } } }
+      )
+    )
+    local keyId = assert(send(world, "POST", path .. "/addPassword", {})).keyId
+    assert(
+      send(
+        world,
+        "POST",
+        "groups/" .. made.group .. "/members/$ref",
+        { ["@odata.id"] = "https://graph/" .. user }
+      )
+    )
+    local expected = {
+      app = { "passwordCredentials[" .. keyId .. "]", "signInAudience", "web.redirectUris" },
+      operators = { "groupMembers[" .. user .. "]" },
+    }
+    assert.same(expected, drifted())
+    assert(world:up())
+    assert(world:stack():refresh())
+    assert.same(expected, drifted { accept = true })
+    assert.same({}, drifted())
+
+    assert(send(world, "PATCH", path, { displayName = "Other", notes = "theirs" }))
+    assert.same({ app = { "displayName", "notes" } }, drifted())
+    assert.same(
+      { "notes", "signInAudience", "web.redirectUris" },
+      step(assert(world:preview()), "app").carried
+    )
+    assert(world:up())
+    assert.same({}, drifted())
+  end)
+
   it("keeps other people's members and certificates, and adds members 20 at a time", function()
     local world <close> = entra.start()
     local users, other = {}, entra.user(world, "other")

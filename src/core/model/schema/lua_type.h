@@ -22,6 +22,9 @@ struct az_lua_type {
   /* If not NULL, its outputs may hold more than its inputs, in any order, and the lists of these names may
    * hold others' items. */
   const json_t *shared;
+  /* The names of the outputs that people set, so that a change in one is drift although it is not declared;
+   * or NULL. */
+  const json_t *settings;
   /* The names of the outputs that are its handles, and of the inputs that name its holders (state/holders.h);
    * or NULL. */
   const json_t *handles, *held_by;

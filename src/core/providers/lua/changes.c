@@ -173,3 +173,33 @@ json_t *az_lua_changes(const struct az_lua_type *type, const struct az_seal *sea
   compare(&walk, NULL, sides);
   return walk.failed ? NULL : json_incref(changes);
 }
+
+static void find_undeclared(struct walk *walk, const struct az_trail *outer, const struct az_sides *whole,
+                            const char *key) {
+  struct az_trail trail = {.outer = outer, .key = key};
+  struct az_sides sides = {member_of(whole->applied, key), member_of(whole->declared, key),
+                           member_of(whole->baseline, key), member_of(whole->live, key)};
+  bool is_declared =
+      (sides.declared && !az_is_object(sides.declared)) || (sides.applied && !az_is_object(sides.applied));
+  if (is_declared || az_trail_relation(&trail, walk->ignored) >= AZ_BELOW) return;
+
+  if (!az_is_object(sides.baseline) && !az_is_object(sides.live)) {
+    if (!covers(walk, sides.live, sides.baseline, OUTPUT) ||
+        !covers(walk, sides.baseline, sides.live, OUTPUT))
+      note(walk, &trail, sides.baseline, sides.live, true);
+    return;
+  }
+  AZ_EACH_MEMBER (az_is_object(sides.live) ? sides.live : NULL, name, member)
+    find_undeclared(walk, &trail, &sides, name);
+  AZ_EACH_MEMBER (az_is_object(sides.baseline) ? sides.baseline : NULL, name, member)
+    if (!member_of(sides.live, name)) find_undeclared(walk, &trail, &sides, name);
+}
+
+json_t *az_lua_undeclared(const struct az_lua_type *type, const struct az_seal *seal,
+                          const struct az_sides *sides, const json_t *ignored) {
+  json_auto_t *changes = json_array();
+  struct walk walk = {.seal = seal, .ignored = ignored, .failed = !changes, .changes = changes};
+  AZ_EACH_ITEM (sides->baseline ? type->settings : NULL, name)
+    find_undeclared(&walk, NULL, sides, json_string_value(name));
+  return walk.failed ? NULL : json_incref(changes);
+}

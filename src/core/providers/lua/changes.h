@@ -11,6 +11,11 @@
 json_t *az_lua_changes(const struct az_lua_type *type, const struct az_seal *seal,
                        const struct az_sides *sides, const json_t *ignored, const json_t *replace_on);
 
+/* The same for what others have changed in the type's `settings`, from `baseline` to `live`, outside
+ * `declared`. */
+json_t *az_lua_undeclared(const struct az_lua_type *type, const struct az_seal *seal,
+                          const struct az_sides *sides, const json_t *ignored);
+
 /* Whether an output has all that an input asks for, as for a type with `shared`. Neither holds a secret. */
 bool az_lua_covers(const json_t *live, const json_t *wanted);
 

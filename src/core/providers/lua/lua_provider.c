@@ -1,5 +1,6 @@
 #include "core/providers/lua/lua_provider.h"
 #include "core/model/diff/ignored.h"
+#include "core/model/id/id.h"
 #include "core/providers/lua/calls.h"
 #include "core/providers/lua/changes.h"
 #include "core/state/owners.h"
@@ -281,7 +282,63 @@ static enum az_outcome compare(struct az_job *job, const struct az_subject *subj
   out->changes = az_lua_changes(own_type(subject), seal, &sides, resource ? resource->ignored : NULL,
                                 resource ? resource->replace_on : NULL);
   if (!out->changes) return az_no_memory(err);
+  if (json_array_size(out->changes) == 0) return AZ_DONE;
+
+  json_auto_t *others =
+      az_lua_undeclared(own_type(subject), seal, &sides, resource ? resource->ignored : NULL);
+  if (!others) return az_no_memory(err);
+  AZ_EACH_ITEM (others, change)
+    if (!az_json_append(&out->carried, json_incref(json_object_get(change, "path")), err)) return AZ_FAIL;
   return az_done_if(give_reason(subject, out, err));
+}
+
+static json_t *drift(struct az_provider *provider, const struct az_subject *subject, const json_t *answer) {
+  const struct az_record *record = subject->record;
+  struct az_sides sides = {.declared = record->declared,
+                           .baseline = record->accepted ? record->accepted : record->baseline,
+                           .live = answer};
+  const struct az_seal *seal = az_state_seal(provider_of(provider)->view->state, record);
+  const json_t *ignored = subject->resource ? subject->resource->ignored : NULL;
+  return json_pack("{so}", "changes", az_lua_undeclared(own_type(subject), seal, &sides, ignored));
+}
+
+/* The path of "<collection>/<holder>+<name>" is "<collection>[<name>]". */
+static json_t *path_of_held(const char *id) {
+  const char *key = az_id_name(id), *collection = key - 1, *plus = strchr(key, '+');
+  while (collection > id && collection[-1] != '/') collection--;
+  return json_sprintf("%.*s[%s]", (int)(key - 1 - collection), collection, plus ? plus + 1 : key);
+}
+
+/* A holder's children are sought where the guard on its delete seeks them. Only their ids are known. */
+static enum az_outcome new_children(struct az_job *job, const struct az_subject *subject, json_t *found,
+                                    struct az_error *err) {
+  const struct az_run_view *view = provider_of(job->provider)->view;
+  const struct az_record *record = subject->record;
+  if (!own_type(subject)->handles) return AZ_DONE;
+  if (!job->work)
+    return start(job, subject, (struct az_host_call){.function = "contents", .id = own_id(subject)}, NULL,
+                 last_answer(record), err);
+
+  json_auto_t *answer = NULL;
+  if (az_host_calls_finish(job, &answer, err) == AZ_FAIL)
+    return az_done_if(err->kind == AZ_HTTP &&
+                      az_warn(view->notes, err, "%s: its children cannot be checked for drift: %s",
+                              record->name, err->message));
+
+  json_t *children = json_object();
+  if (json_object_set_new(found, "children", children) != 0) return az_no_memory(err);
+  AZ_EACH_ITEM (json_object_get(answer, "ids"), item) {
+    const char *id = json_string_value(item);
+    if (az_view_stands_alone(view, id) || az_owner_in(record->owners, id) == AZ_OWNER_RELEASED) continue;
+
+    AZ_AUTO_TEXT *key = az_text_lower(id);
+    if (json_object_set_new(children, key, json_object()) != 0) return az_no_memory(err);
+    if (json_object_get(record->accepted_children, key)) continue;
+    json_t *change =
+        json_pack("{so sO sO sb}", "path", path_of_held(id), "id", item, "after", item, "drift", true);
+    if (json_array_append_new(json_object_get(found, "changes"), change) != 0) return az_no_memory(err);
+  }
+  return AZ_DONE;
 }
 
 /* What is written is the inputs, with the outputs that the resource has now. */
@@ -474,6 +531,8 @@ struct az_provider *az_lua_provider_new(const struct az_run_view *view, struct a
       .contents = contents,
       .conceal = conceal,
       .compare = compare,
+      .drift = drift,
+      .new_children = new_children,
       .compose = compose,
       .dispose = dispose,
       .remember = remember,

@@ -1,7 +1,7 @@
--- What an application, a service principal or a group holds, and so what stops its delete: members, owners,
--- credentials and a service principal that the stack does not have, what the stack has retained or forgotten in it,
--- and a lookup that reads it. What could be a resource of its own is named by the id that it would have as one, so
--- the engine can tell whether it is the stack's.
+-- What an application, a service principal or a group holds that is drift, and stops its delete: members, owners,
+-- credentials and a service principal that the stack does not have. A delete is also stopped by what the stack has
+-- retained or forgotten in it, and by a lookup that reads it. What could be a resource of its own is named by the id
+-- that it would have as one, so the engine can tell whether it is the stack's.
 local changes = require "azure.provider.builtin.entra.changes"
 local core = require "azure.core"
 local graph = require "azure.provider.builtin.entra.graph"
@@ -70,7 +70,7 @@ end
 ---@param context azure.ProviderContext
 ---@return { ids: string[] }
 function contents.list(kind, id, recorded, context)
-  for _, name in ipairs(kind.handles) do
+  for _, name in ipairs(context.released and kind.handles or {}) do
     local read = (core.running().entraReads or {})[tostring((recorded or {})[name]):lower()]
     if read then
       local message = "its delete would take the object %s ('%s'), which a lookup still reads; to keep it, "
@@ -81,7 +81,7 @@ function contents.list(kind, id, recorded, context)
   end
 
   local ids = {}
-  for _, released in ipairs(context.released) do
+  for _, released in ipairs(context.released or {}) do
     ids[released] = exists(released, context) and true or nil
   end
   local found = objects.read(kind, id, recorded, objects.undeclared(context))

@@ -56,6 +56,16 @@ local function declare(kind, given, what, declaration)
 end
 
 ---@param kind azure.EntraKind
+local function settingsOf(kind)
+  local settings = {}
+  for _, name in ipairs(kind.isPassword and {} or options.sortedKeys(kind.fields)) do
+    local isSet = not (kind.fields[name]:find "=$" or (kind.derived or {})[name] or kind.relations[name])
+    settings[#settings + 1] = isSet and name or nil
+  end
+  return settings
+end
+
+---@param kind azure.EntraKind
 local function define(kind)
   ---For a function that takes what the state has.
   local function onRecord(body)
@@ -116,6 +126,7 @@ local function define(kind)
       { table.unpack(kind.stable or {}) }
     ),
     shared = options.sortedKeys(kind.shared),
+    settings = settingsOf(kind),
     inDirectory = true,
     onDataPlane = true,
     grantsAccess = kind.grantsAccess,
