@@ -13,6 +13,23 @@ describe("azlua run", function()
     assert.same({ status = 0, stdout = "function\tscript.lua\t2\ta\t--b\n", stderr = "" }, result)
   end)
 
+  it("works on the saved emulator with --local, and keeps a stack's state apart there", function()
+    local options = { dir = shell.scratch() }
+    shell.write(
+      options.dir .. "/script.lua",
+      [[
+      local azure = require "azure"
+      assert(azure.stack { name = ..., program = function()
+        azure.resources.ResourceGroup("group", { location = "eastus" })
+      end }:up())
+      print(#assert(assert(azure.client()):listAll(azure.resources.ResourceGroup):wait()))]]
+    )
+
+    assert.equal("1\n", shell.azlua({ "run", "--local", "script.lua", "one" }, options).stdout)
+    assert.equal("2\n", shell.azlua({ "run", "--local", "script.lua", "two" }, options).stdout)
+    assert.equal("local\n", shell.check({ "ls", ".azlua" }, options))
+  end)
+
   it("runs the finalizers of what the script left open", function()
     assert.equal("closed\n", run('kept = setmetatable({}, { __gc = function() print "closed" end })').stdout)
   end)
