@@ -31,6 +31,7 @@ struct subscription {
   char name[NAME_SIZE]; /* lower case; empty for the tenant. First, so that it serves as the search key */
   struct az_link link;
   double paused_until;
+  size_t pollers;
   struct az_lane lanes[LANE_COUNT];
 };
 
@@ -159,13 +160,29 @@ static bool is_held_up(const struct az_lane *lane, double now) {
   return first_ticket(lane) && ready_at(lane) > now;
 }
 
-double az_throttle_spare_reads(const struct az_throttle *throttle, const struct az_ticket *ticket) {
-  const struct az_lane *lanes = ticket->lane->subscription->lanes;
+void az_poll_share_give_back(struct az_poll_share *share) {
+  if (share->sharers) --*share->sharers;
+  share->sharers = NULL;
+}
+
+/* Polls get that part of the bucket's refill, and what it holds spread over that many seconds. */
+static const double POLLS_PART = 0.6, SPENDING_SECONDS = 10;
+
+double az_throttle_poll_wait(const struct az_throttle *throttle, const struct az_ticket *ticket,
+                             struct az_poll_share *share) {
+  struct subscription *subscription = ticket->lane->subscription;
+  az_poll_share_give_back(share);
+  share->sharers = &subscription->pollers;
+  subscription->pollers++;
+
+  const struct az_lane *lanes = subscription->lanes;
   struct az_lane reads = lanes[READS];
   double now = az_now(throttle->clock);
-  if (reads.capacity == 0 || is_held_up(&lanes[WRITES], now) || is_held_up(&lanes[DELETES], now)) return 0;
+  if (reads.capacity == 0 || is_held_up(&lanes[WRITES], now) || is_held_up(&lanes[DELETES], now))
+    return INFINITY;
   refill(&reads, now);
-  return fmax(0, reads.level / reads.capacity);
+  if (reads.level <= 0) return INFINITY;
+  return (double)subscription->pollers / (POLLS_PART * reads.bucket->refill + reads.level / SPENDING_SECONDS);
 }
 
 void az_throttle_pause(const struct az_throttle *throttle, const struct az_ticket *ticket, double seconds) {

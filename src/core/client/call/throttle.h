@@ -26,6 +26,11 @@ struct az_ticket {
   double sent_at;
 };
 
+/* An operation's part in a subscription's reads. Start from {0}. */
+struct az_poll_share {
+  size_t *sharers;
+};
+
 void az_throttle_free(struct az_throttle *throttle);
 
 /* Queues a request for the resource `id`, or for a data plane, whose origin then stands for a subscription.
@@ -39,9 +44,12 @@ struct az_ticket *az_throttle_next(struct az_throttle *throttle, double *out_wak
 void az_throttle_depart(const struct az_throttle *throttle, struct az_ticket *ticket);
 /* Counts it as ended, and learns from the answer, if there is one. */
 void az_throttle_arrive(struct az_ticket *ticket, const struct az_http *answer);
-/* How full the read bucket of the ticket's subscription is, from 0 to 1. It is 0 while no answer has told,
- * and while changes queue for their own bucket, since no poll can speed those up. */
-double az_throttle_spare_reads(const struct az_throttle *throttle, const struct az_ticket *ticket);
+/* The wait between polls at which the operations of the ticket's subscription use up the reads that it has to
+ * spare. It is INFINITY while no answer has told of any, and while changes queue for their own bucket, since
+ * no poll can speed those up. The caller counts among those operations until its share is given back. */
+double az_throttle_poll_wait(const struct az_throttle *throttle, const struct az_ticket *ticket,
+                             struct az_poll_share *share);
+void az_poll_share_give_back(struct az_poll_share *share);
 /* Holds back every request to the ticket's subscription. */
 void az_throttle_pause(const struct az_throttle *throttle, const struct az_ticket *ticket, double seconds);
 

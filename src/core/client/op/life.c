@@ -31,6 +31,7 @@ static void on_turn_come(struct az_timer *timer);
 void az_op_stop(struct az_op *op) {
   struct az_wire *wire = wire_of(op);
   az_call_abandon(&op->call);
+  az_poll_share_give_back(&op->share);
   az_timer_cancel(&wire->timers, &op->timer);
   az_timer_cancel(&wire->timers, &op->recourse.timer);
   az_involvement_leave(&op->recourse.involvement, op->prepared.activity);
@@ -294,7 +295,7 @@ static struct az_next judge(struct az_op *op, const struct az_reply *reply, stru
 
 /* Takes the answer to a leg, once its retries are over. */
 static void take_answer(struct az_op *op, const struct az_reply *reply) {
-  op->poller.spare_reads = az_throttle_spare_reads(&op->ops->dispatcher->throttle, &op->call.ticket);
+  op->poller.affordable = az_throttle_poll_wait(&op->ops->dispatcher->throttle, &op->call.ticket, &op->share);
   if (op->state == AZ_OP_EXPLAINING) {
     az_last_error_add_resource(&op->last_error, reply->body);
     az_op_finish(op, AZ_OP_FAILED);

@@ -43,6 +43,7 @@ struct az_op {
 
   struct az_recourse recourse;
   struct az_poller poller;
+  struct az_poll_share share;
   struct az_pages pages;
   struct {
     struct az_link place;   /* among the waiters of a registration */

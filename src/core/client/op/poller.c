@@ -16,8 +16,6 @@ enum {
 };
 
 static const double EAGER_POLL_SECONDS = 0.25;
-/* Polls slow down once the read bucket is emptier than this. */
-static const double LOW_SHARE = 0.25;
 
 /* Where a `status` may also be part of a result, only these words mean that the operation is running. */
 static const char *const PLAINLY_RUNNING[] = {"InProgress", "Accepted", NULL};
@@ -59,7 +57,7 @@ double az_poller_wait(struct az_poller *poller, const char *word, const struct a
   double usual = fmin(FIRST_POLL_SECONDS + time_spent(poller) / 2, MAX_POLL_SECONDS);
   /* While reads are to spare, they buy time: whatever waits for this operation starts that much sooner. */
   double eager = fmax(EAGER_POLL_SECONDS, time_spent(poller) / 10);
-  if (poller->spare_reads > 0) usual = fmin(usual, eager * fmax(1, LOW_SHARE / poller->spare_reads));
+  if (poller->affordable > 0) usual = fmin(usual, fmax(eager, poller->affordable));
   if (poller->interval >= 0) usual = poller->interval;
   return asked == 0 ? fmin(time_spent(poller) / 10, usual) : usual;
 }

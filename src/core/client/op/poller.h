@@ -14,7 +14,7 @@ struct az_poller {
   const struct az_clock *clock;
   double interval; /* the user's wait between polls; negative for ours */
 
-  double spare_reads;              /* see az_throttle_spare_reads; as of the latest answer */
+  double affordable;               /* see az_throttle_poll_wait; as of the latest answer, or 0 before any */
   enum az_leg_kind follow;         /* what is polled; AZ_LEG_REQUEST while nothing is */
   char *status_url, *location_url; /* from Azure, and known to be of our origin */
   char *result_url;
