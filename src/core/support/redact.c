@@ -204,10 +204,13 @@ static bool locate(const struct az_redactor *redactor, const char *text, int esc
   return true;
 }
 
+static bool knows_only_signatures(const struct az_redactor *redactor) {
+  return !redactor || !(redactor->recogniser.is_secret || az_redactor_knows_any(redactor));
+}
+
 /* False if it is plain at a glance that the text has no secret. */
 static bool may_find(const struct az_redactor *redactor, const char *text) {
-  bool signatures_only = !redactor || !(redactor->recogniser.is_secret || az_redactor_knows_any(redactor));
-  return !signatures_only || strpbrk(text, "=%\\");
+  return !knows_only_signatures(redactor) || strpbrk(text, "=%\\");
 }
 
 bool az_redact(const struct az_redactor *redactor, const char *text, struct az_buf *out) {
@@ -237,7 +240,8 @@ void az_redactor_examine(const struct az_redactor *redactor, const char *text) {
 
 static bool finds(const struct az_redactor *redactor, const char *text, int escapings) {
   size_t size = strlen(text);
-  for (size_t at = 0; at < size; at++)
+  bool skips = knows_only_signatures(redactor); /* which follow an '=' */
+  for (size_t at = 0; at < size; at += 1 + (skips ? strcspn(text + at, "=") : 0))
     if (secret_at(redactor, text, at, size)) return true;
 
   for (enum az_escaping escaping = 0; escapings > 0 && escaping < AZ_ESCAPING_COUNT; escaping++) {
