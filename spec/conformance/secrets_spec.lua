@@ -32,13 +32,17 @@ local SECRET_VALUES = setOf [[
   microsoft.apimanagement/service/namedvalues
 ]]
 
+-- The one template spec that has this place declares a vault's secret there.
+local VAULT_SECRET_IN_SPEC = ".properties.artifacts.template.resources.properties.value"
+
 local function isPlaceholder(text)
   return text:find "PLACEHOLDER" or text:find "^{%u+}$" or text:find "deadbeef"
 end
 
 -- "secret", "ordinary", or nil for a mask or a stand-in under a secret's name, which may be hidden or not.
 local function labelOf(armType, path, text)
-  local named, above = SECRET_VALUES[armType] and path == ".properties.value", ""
+  local named, above =
+    SECRET_VALUES[armType] and path == ".properties.value" or path == VAULT_SECRET_IN_SPEC, ""
   for name in path:gmatch "[^.]+" do
     named, above = named or SECRETS[name] or SECRETS[above .. "." .. name], name
   end

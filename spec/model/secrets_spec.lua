@@ -24,11 +24,12 @@ describe("the classifier of secrets", function()
   it("knows a secret's name in any spelling", function()
     local names = [[adminPassword DB_PASSWORD dbpassword db-pwd client_secret Auth__ClientSecret apiKey APIKEY
       primaryKey2 GITHUB_TOKEN connectionString privateKeyPem passwordValue]]
-    judges("property", true, under("canary", names))
+    judges("property", true, under("canary", names .. " dbpass"))
+    judges("property", true, { Authorization = "Basic YTpi", auth = "Bearer canary" })
   end)
 
   it("takes more for secret among settings than among Azure's properties, unless it looks random", function()
-    local names = "STRIPE_KEY DB_PASS credentials passwordForDb ConnectionStrings__Default"
+    local names = "STRIPE_KEY SMTP_PASS credentials passwordForDb ConnectionStrings__Default"
     judges("setting", true, under("canary", names))
     judges("property", false, under("canary", names))
     judges("property", true, under(RANDOM, names .. " key code"))
@@ -45,6 +46,8 @@ describe("the classifier of secrets", function()
       accessKey = "https://safe.vault.azure.net/secrets/key",
       adminPassword = "[parameters('adminPassword')]",
       REQUIRE_TOKEN = "true",
+      MAX_TOKENS = "4096",
+      Authorization = "Bearer @{body('login').token}",
       KEY1 = "VALUE1",
     })
   end)
@@ -62,6 +65,10 @@ describe("the classifier of secrets", function()
       "https://a.azurewebsites.net/api/hook?code=" .. RANDOM,
       '{"clientId": "app", "clientSecret": "canary"}',
       "setup.sh --user app --password canary",
+      "--password canary",
+      "setup.ps1 -AdminPassword canary",
+      "db:\n  user: app\n  password: canary\n",
+      "app:canary@tcp(db:3306)/shop",
       "-----BEGIN RSA PRIVATE KEY-----\ncanary",
       "eyJhbGciOiJub25lIn0.eyJzdWIiOiJjYW5hcnkifQ.",
       "Bearer " .. RANDOM,
@@ -86,6 +93,9 @@ describe("the classifier of secrets", function()
       "ssh-rsa AAAAB3NzaC1yc2E" .. RANDOM,
       "-----BEGIN CERTIFICATE-----" .. RANDOM,
       "Reset your password here",
+      "Password: at least twelve characters",
+      "To sign in, type the password: again",
+      "setup.ps1 -AdminPassword $PASSWORD",
     })
   end)
 end)
@@ -103,6 +113,7 @@ describe("a secret that nobody has marked", function()
         {
           name = "job",
           image = "job",
+          command = { "run", "--level", "verbose", "--password", "canary-4" },
           resources = { requests = { cpu = 1, memoryInGB = 1 } },
           environmentVariables = {
             { name = "DB_PASSWORD", value = "canary-2" },
@@ -113,6 +124,20 @@ describe("a secret that nobody has marked", function()
       },
     })
   end
+
+  it("is kept out of an import if its resource is named like a secret", function()
+    local world <close> = fixture.start()
+    local account = world:id "Microsoft.Automation/automationAccounts/runner"
+    assert(world.client:put(world:id(), { location = "eastus" }):wait())
+    assert(world.client:put(account, { location = "eastus" }):wait())
+    for name, value in pairs { SqlPassword = "canary", Region = "north" } do
+      assert(world.client:put(account .. "/variables/" .. name, { properties = { value = value } }):wait())
+    end
+
+    local program = assert(import(world.client, world:id())).program
+    assert.not_matches("canary", program)
+    assert.matches("north", program)
+  end)
 
   it("reaches Azure, and no plan, state or imported program", function()
     local world <close> = fixture.start()
@@ -139,7 +164,7 @@ describe("a secret that nobody has marked", function()
 
     local stored = azure.json.encode(world.emulator:get(world:id(ID)))
     assert.matches("quiet", stored)
-    assert.equal(3, select(2, stored:gsub("canary", "")))
+    assert.equal(4, select(2, stored:gsub("canary", "")))
     assert.same({}, result.warnings or {})
     assert.not_matches("canary", azure.json.encode(result) .. world:files())
     assert.same({}, fixture.ops(world:preview()))

@@ -21,6 +21,27 @@ describe("an undefined global", function()
     assert.matches("azlua.lua:1: the variable 'region'", project:refusal("preview", "--local"))
   end)
 
+  for _, loading in ipairs {
+    'dofile "parts/rules.lua"',
+    'loadfile "parts/rules.lua"()',
+    'package.path = "./parts/?.lua;" .. package.path require "rules"',
+  } do
+    it("is an error in an own file after " .. loading, function()
+      local project = newProject(loading)
+      shell.check { "mkdir", project.dir .. "/parts" }
+      project:write("parts/rules.lua", "return missing")
+      assert.matches("rules.lua:1: the variable 'missing'", project:refusal("preview", "--local"))
+    end)
+  end
+
+  it("is nil in a tree of rocks within the project", function()
+    local project =
+      newProject 'package.path = "./rocks/share/lua/5.4/?.lua;" .. package.path return { is = require "rock" }'
+    shell.check { "mkdir", "-p", project.dir .. "/rocks/share/lua/5.4" }
+    project:write("rocks/share/lua/5.4/rock.lua", "return jit == nil")
+    assert.is_true(project:json("up", "--local", "--yes").outputs.is)
+  end)
+
   it("is nil in a rock, through _G, and once it has been set to nil", function()
     local rocks = shell.scratch()
     shell.write(rocks .. "/rock.lua", "return jit == nil")
@@ -44,6 +65,23 @@ describe("an undefined global", function()
 
     assert.matches("the variable 'missing'", err.message)
     assert.equal(searchers, #package.searchers)
+  end)
+end)
+
+describe("a relative path that a program opens", function()
+  it("starts at the project, wherever the command is run", function()
+    local project =
+      newProject 'return { open = io.open("v.lua"):read "l", lines = io.lines "v.lua"(), run = dofile "v.lua" }'
+    shell.check { "mkdir", project.dir .. "/sub" }
+    project:write("azlua.lua", 'return { name = "shop", stacks = { dev = {} } }')
+    project:write("v.lua", "return 1")
+    project:write("sub/v.lua", "return 2")
+    project.dir = project.dir .. "/sub"
+
+    assert.same(
+      { open = "return 1", lines = "return 1", run = 1 },
+      project:json("up", "--local", "--yes").outputs
+    )
   end)
 end)
 

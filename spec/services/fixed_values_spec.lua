@@ -60,6 +60,35 @@ describe("a create-only value", function()
     assert.same({ "PUT thing" }, world:writes())
   end)
 
+  it("is the same role under whichever scope its id is written", function()
+    local world <close> = services.strict()
+    local function assigning(scope)
+      return function()
+        azure.authorization.RoleAssignment("reader", {
+          scope = fixture.group(),
+          principalId = "aaaaaaaa-1111-1111-1111-111111111111",
+          roleDefinitionId = scope .. azure.role "Reader",
+        })
+      end
+    end
+    assert(world:up(assigning(world.subscription)))
+    assert.same({}, fixture.ops(world:preview(assigning "")))
+  end)
+
+  it("is the same day with or without its time", function()
+    local world <close> = fixture.start()
+    local function starting(startDate)
+      return function()
+        local args = { scope = fixture.group(), amount = 10, category = "Cost", timeGrain = "Monthly" }
+        azure.consumption.Budget("budget", fixture.with(args, { timePeriod = { startDate = startDate } }))
+      end
+    end
+    assert(world:up(starting "2027-01-01T00:00:00Z"))
+    local plan = assert(world:preview(starting "2027-01-01"))
+    assert.same({ { budget = "update" }, {} }, { fixture.ops(plan), plan.warnings })
+    assert.same({ budget = "replace" }, fixture.ops(world:preview(starting "2027-02-01")))
+  end)
+
   it("does not stop an import that spells out the default", function()
     local world <close> = services.strict()
     assert(world:up(function()

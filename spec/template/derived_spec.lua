@@ -250,6 +250,8 @@ describe("what a template stops deploying", function()
       "one",
       { tags = { logs = ("[reference(%s, '2023-01-01').primaryEndpoints.blob]"):format(ID) } }
     ),
+    ["its name is in a host's"] = identity("one", { tags = { logs = "https://data.blob.core.windows.net" } }),
+    ["its name is a setting"] = identity("one", { tags = { logs = "AccountName=data;Protocol=https" } }),
     ["something lies in it"] = fixture.with(
       fixture.with({}, CONTAINER),
       { name = "data/default/more", condition = true }

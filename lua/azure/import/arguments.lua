@@ -197,7 +197,11 @@ end
 function arguments.of(resource, reserved)
   local type = resource.type
   local plain = assert(core.writable(type.name, type.apiVersion, resource.answer))
+  -- The name tells what the `value` of a variable or a setting is.
+  local ownName = plain.name
+  plain.name = resource.address.name
   local masked = assert(core.maskSecrets(type.name, type.apiVersion, plain))
+  plain.name = ownName
   local tidying = { type = type, id = resource.id:lower(), name = resource.address.name }
   local body = tidy(tidying, type.body, plain, masked, "")
   applyRules(body, type.rules)

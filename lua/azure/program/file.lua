@@ -63,10 +63,28 @@ function programFile.searchPath(directory)
   return ("%s?.lua;%s?/init.lua;"):format(directory, directory)
 end
 
+local function absolute(path)
+  return ((path:find "^/" and path or require("lfs").currentdir() .. "/" .. path):gsub("/%./", "/"))
+end
+
+---The file that `package.path` leads to, if that lies below a folder of `path`, and not in a tree of rocks there.
+local function ownFileOnPackagePath(name, path)
+  local file = package.searchpath(name, package.path)
+  if not file or file:find "share/lua/%d" or file:find("../", 1, true) then
+    return nil
+  end
+  for directory in path:gmatch "([^;]*)%?%.lua;" do
+    if absolute(file):find(absolute(directory), 1, true) == 1 then
+      return file
+    end
+  end
+end
+
 ---Finds files as Lua's own searcher does, and gives them the strict globals. Rocks are left to that one.
 local function searcherOf(path)
   return function(name)
     local file = package.searchpath(name, path)
+      or not name:find "^azure%f[%.\0]" and ownFileOnPackagePath(name, path)
     if not file then
       return nil
     end

@@ -1,5 +1,7 @@
 -- The globals of a user's own files. In Lua a misspelt variable is nil, and a nil argument is one left out: an
 -- account would be made with no firewall. So in these files, reading a global that was never set is an error.
+-- And a relative path in them starts at the project, so that a run from a subfolder reads no other file.
+local core = require "azure.core"
 local options = require "azure.program.options"
 local requireYielding = require "azure.program.require"
 
@@ -22,6 +24,33 @@ local function namesInSight(level)
   end
 end
 
+local function inProject(path)
+  local isRelative = type(path) == "string" and not path:find "^/"
+  return isRelative and ((core.currentOptions() or {}).root or "") .. path or path
+end
+
+local function loadStrict(path, mode, ...)
+  return loadfile(inProject(path), mode, select("#", ...) == 0 and globals.strict or ...)
+end
+
+---What these files get in place of Lua's own, unless the host has put something else there.
+local STAND_INS = {
+  [require] = requireYielding,
+  [loadfile] = loadStrict,
+  [dofile] = function(path)
+    local chunk, problem = loadStrict(path)
+    return (chunk or error(problem, 2))()
+  end,
+  [io] = setmetatable({
+    open = function(path, ...)
+      return io.open(inProject(path), ...)
+    end,
+    lines = function(path, ...)
+      return io.lines(inProject(path), ...)
+    end,
+  }, { __index = io, __newindex = io }),
+}
+
 -- A global that a file has set to nil is known, whichever file reads it.
 local assigned = {}
 
@@ -33,7 +62,7 @@ function Strict.__index(_, name)
     local hint = type(name) == "string" and options.didYouMean(name, namesInSight(2)) or ""
     error(("the variable '%s' is not defined%s"):format(name, hint), 2)
   end
-  return name == "require" and value == require and requireYielding or value
+  return STAND_INS[value] or value
 end
 
 function Strict.__newindex(_, name, value)

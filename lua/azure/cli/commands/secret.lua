@@ -14,7 +14,7 @@ local function readValue(name)
   else
     value = (io.stdin:read(LONGEST_INPUT + 1) or ""):gsub("^\u{FEFF}", ""):gsub("\r?\n$", "")
     console.check(
-      not (value:find "^\xFF\xFE" or value:find "^\xFE\xFF"),
+      not (value:find "^\xFF\xFE" or value:find "^\xFE\xFF" or value:find "^.\0" or value:find "^\0."),
       "the value is UTF-16, as `>` in Windows PowerShell writes it; save it as UTF-8. Nothing was changed"
     )
   end

@@ -3,6 +3,7 @@
 local core = require "azure.core"
 local names = require "azure.template.module.names"
 local needs = require "azure.template.module.needs"
+local rules = require "azure.catalog.rules"
 local values = require "azure.template.module.values"
 
 local kept = {}
@@ -13,6 +14,15 @@ local function mentions(text, key)
     _, finish = text:find(key, finish + 1, true)
   end
   return finish ~= nil
+end
+
+---A name that is unique across Azure finds its resource with no id, as in a host name or a connection string.
+local function mentionsName(text, record)
+  if not (rules[record.type] or {}).globalName then
+    return false
+  end
+  local name = core.id(record.id).name:lower():gsub("%p", "%%%0")
+  return text:find("[^%w/_.-]" .. name .. "[^%w_-]") or text:find("//" .. name .. "[^%w_-]")
 end
 
 local function droppedRecords(call)
@@ -40,7 +50,7 @@ function kept.declare(call)
   local dropped, used = droppedRecords(call), {}
   local text = dropped[1] and textOf(call.expansion)
   for _, record in ipairs(dropped) do
-    used[record.id:lower()] = mentions(text, record.id:lower())
+    used[record.id:lower()] = mentions(text, record.id:lower()) or mentionsName(text, record)
   end
 
   for _, record in ipairs(dropped) do

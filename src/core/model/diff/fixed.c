@@ -8,13 +8,25 @@ static bool is_less(const json_t *a, const json_t *b) {
   return json_is_number(a) && json_is_number(b) && json_number_value(a) < json_number_value(b);
 }
 
+/* Whether both are the start of one day, with or without a time of zeros. */
+static bool are_one_day(const json_t *a, const json_t *b) {
+  enum { DAY_SIZE = sizeof "2027-01-01" - 1 };
+  const char *texts[] = {json_string_value(a), json_string_value(b)};
+  for (size_t i = 0; i < 2; i++) {
+    if (!texts[i] || strspn(texts[i], "0123456789-") != DAY_SIZE) return false;
+    const char *time = texts[i] + DAY_SIZE;
+    if (time[strspn(time, "T0:.Z+")]) return false;
+  }
+  return strncmp(texts[0], texts[1], DAY_SIZE) == 0;
+}
+
 bool az_fixed_keys(const struct az_rules *rules, const struct az_trail *trail) {
   return trail && az_trail_relation(trail, rules->add_only.patterns) == AZ_AT;
 }
 
 const char *az_fixed_refusal(const struct az_rules *rules, const struct az_trail *trail,
                              const struct az_sides *sides, bool had_value) {
-  if (!had_value || !trail) return NULL;
+  if (!had_value || !trail || are_one_day(sides->declared, sides->live)) return NULL;
   if (az_is_absent(sides->declared)) {
     /* Elsewhere we only stop owning the value, and Azure keeps it. */
     bool loses_key = az_fixed_keys(rules, trail->outer) && !az_is_absent(sides->live);
@@ -83,7 +95,8 @@ static bool covers(const struct az_paths *paths, const json_t *change) {
 
 bool az_change_is_doubtful(const struct az_rules *rules, const json_t *change) {
   const json_t *after = json_object_get(change, "after");
-  if (!after || az_value_holds(after, AZ_UNKNOWN)) return false;
+  if (!after || az_value_holds(after, AZ_UNKNOWN) || are_one_day(after, json_object_get(change, "before")))
+    return false;
   return covers(&rules->likely_create_only, change) || covers(&rules->create_only, change) ||
          (covers(&rules->grow_only, change) && is_less(after, json_object_get(change, "before")));
 }

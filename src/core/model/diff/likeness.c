@@ -9,11 +9,20 @@ static bool looks_like_id(const char *text) {
   return az_text_starts(text, "/subscriptions/") || az_text_starts(text, "/providers/");
 }
 
+/* A role is known by its GUID. Azure takes its id under any scope or none, and answers with one of its own.
+ */
+static const char *without_role_scope(const char *id, const char *key) {
+  static const char ROLES[] = "/providers/Microsoft.Authorization/roleDefinitions/";
+  const char *role = az_text_same(key, "roleDefinitionId") ? strcasestr(id, ROLES) : NULL;
+  return role ? role : id;
+}
+
 static bool texts_alike(const json_t *a, const json_t *b, const char *key) {
   static const char *const places[] = {"location", "locations", "locationName", NULL};
   const char *first = json_string_value(a), *second = json_string_value(b);
   if (json_equal(a, b)) return true;
-  if (looks_like_id(first)) return az_text_same(first, second);
+  if (looks_like_id(first))
+    return az_text_same(without_role_scope(first, key), without_role_scope(second, key));
   return az_text_among(key, places) && az_location_same(first, second);
 }
 

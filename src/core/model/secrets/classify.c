@@ -29,6 +29,10 @@ static enum az_hint least_hint(enum az_name_kind kind) {
 static bool is_secret_by_hint(enum az_hint hint, enum az_name_kind kind, const char *text) {
   if (!hint || is_stand_in(text)) return false;
   if (hint >= least_hint(kind)) return true;
+  if (az_text_starts(text, "Bearer ") || az_text_starts(text, "Basic ")) {
+    const char *credential = strchr(text, ' ') + 1;
+    return !strpbrk(credential, " <{") && !is_stand_in(credential);
+  }
   return !strpbrk(text, " <") && az_looks_random(text, strlen(text));
 }
 
@@ -99,6 +103,7 @@ struct label {
 struct parent {
   const json_t *value;
   struct label label;
+  const char *option; /* in a list, the item before this one if that is like --password; else NULL */
 };
 
 /* DB_PASSWORD is an environment variable wherever it stands. */
@@ -107,9 +112,9 @@ static bool is_variable(const char *name) {
 }
 
 /* An item has the name of its list. A `value` has the name beside it, as a setting does, or else that of its
- * object, as a template's parameter does. */
+ * object, as a template's parameter does; `properties` has the name of its resource. */
 static struct label label_of(const struct parent *parent, const char *key) {
-  static const char *const VALUES[] = {"value", "defaultValue", NULL};
+  static const char *const VALUES[] = {"value", "defaultValue", "properties", NULL};
   if (!key) return parent->label;
   if (!az_text_among(key, VALUES))
     return (struct label){key, is_variable(key) ? AZ_SETTING_NAME : AZ_PROPERTY_NAME};
@@ -119,10 +124,20 @@ static struct label label_of(const struct parent *parent, const char *key) {
   return name ? (struct label){name, AZ_SETTING_NAME} : parent->label;
 }
 
+/* In a command's arguments, a value has the name of the option before it. */
+static bool follows_secret_option(struct parent *list, const char *text) {
+  const char *option = list->option;
+  bool is_option = text && *text == '-';
+  list->option = is_option && !strpbrk(text, " =") ? text : NULL;
+  return option && text && !is_option && is_secret_by_hint(hint_of(option), AZ_PROPERTY_NAME, text);
+}
+
 static json_t *mark_child(const json_t *child, const char *key, void *parent) {
+  if (!key && follows_secret_option(parent, json_string_value(child))) return az_value_secret(child);
   if (az_mark_of(child) || !(json_is_string(child) || az_json_has_parts(child))) return az_json_share(child);
   struct label label = label_of(parent, key);
-  if (!json_is_string(child)) return az_value_map(child, mark_child, &(struct parent){child, label});
+  if (!json_is_string(child))
+    return az_value_map(child, mark_child, &(struct parent){.value = child, .label = label});
   return az_text_is_secret(label.name, label.kind, json_string_value(child)) ? az_value_secret(child)
                                                                              : az_json_share(child);
 }

@@ -9,7 +9,8 @@ enum { LONGEST_NAME = 96 };
 /* Each list of words ends with NULL. */
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-static const char *const PASSWORDS[] = {"password", "passwd", "passphrase", "passcode", "pwd", NULL};
+static const char *const PASSWORDS[] = {"password", "passwd",    "passphrase", "passcode", "pwd",
+                                        "dbpass",   "adminpass", "rootpass",   NULL};
 static const char *const SECRETS[] = {"secret",  "connectionstring", "connstring",      "connstr",
                                       "pfxblob", "customdata",       "accesssignature", NULL};
 static const char *const SECRET_KEYS[] = {
@@ -21,7 +22,8 @@ static const char *const SECRET_KEYS[] = {
 static const char *const PLAIN_KEYS[] = {"public", "pub",     "partition", "row",    "sort", "shard", "tag",
                                          "cache",  "routing", "foreign",   "unique", "ssh",  "site",  NULL};
 static const char *const PLAIN_TOKENS[] = {"creation", "continuation", "skip",        "next",   "page",
-                                           "change",   "sync",         "idempotency", "resume", NULL};
+                                           "change",   "sync",         "idempotency", "resume", "max",
+                                           "input",    "output",       "completion",  NULL};
 /* Words after which a name still stands for the value itself. */
 static const char *const FORMS[] = {"value", "string", "text", "base64", "b64", "pem", "data", "hash", NULL};
 /* Words after which it stands for something about the secret. */
@@ -85,7 +87,7 @@ static enum az_hint hint_of_ending(const struct name *name, size_t size) {
   if (ending(name, size, WORDS("credential")) ||
       ends_with_word(name, size, WORDS("pass", "pw", "sas", "pat", "psk", "creds")))
     return AZ_HINT_LIKELY;
-  return ends_with_word(name, size, WORDS("code", "sig", "signature", "auth", "authorization"))
+  return ends_with_word(name, size, WORDS("code", "sig", "signature", "auth", "authorization", "salt"))
              ? AZ_HINT_FAINT
              : AZ_HINT_NONE;
 }

@@ -42,17 +42,27 @@ static bool assigns_secret(const char *text, size_t end, const char *value) {
   return hint >= AZ_HINT_SURE || az_looks_random(value, size);
 }
 
-/* AccountKey=…, ?code=…, "password": "…" and --password …. */
+/* Whether `colon` ends the key of a line of YAML whose value is one word. */
+static bool is_yaml_pair(const char *text, const char *colon) {
+  if (colon[1] != ' ' || !strchr("\r\n", colon[2 + span_to(colon + 2, " \r\n")])) return false;
+  const char *start = colon;
+  while (start > text && colon - start < LONGEST_NAME && is_among(start[-1], ALPHANUMERIC "_-.")) start--;
+  while (start > text && colon - start < LONGEST_VALUE && is_among(start[-1], " -")) start--;
+  return start == text || start[-1] == '\n';
+}
+
+/* AccountKey=…, ?code=…, "password": "…", a line password: …, --password … and -Password …. */
 static bool has_assignment(const char *text) {
-  for (const char *at = text; (at = strpbrk(at, "=\" ")); at++) {
+  for (const char *at = text; (at = strpbrk(at, "=\":-")); at++) {
     size_t end = (size_t)(at - text);
     bool spaced = *at == '=' && end > 0 && at[-1] == ' ' && at[1] == ' ';
     if (*at == '=' && assigns_secret(text, end - spaced, at + 1 + spaced)) return true;
 
     const char *quoted = *at == '"' && at[1] == ':' ? at + 2 + (at[2] == ' ') : "";
     if (*quoted == '"' && assigns_secret(text, end, quoted)) return true;
+    if (*at == ':' && is_yaml_pair(text, at) && assigns_secret(text, end, at + 2)) return true;
 
-    size_t option = *at == ' ' && at[1] == '-' && at[2] == '-' ? 1 + span_to(at + 1, " =") : 0;
+    size_t option = *at == '-' && (end == 0 || at[-1] == ' ') ? span_to(at, " =") : 0;
     if (option && at[option] == ' ' && at[option + 1] != '-' &&
         assigns_secret(text, end + option, at + option + 1))
       return true;
@@ -60,17 +70,21 @@ static bool has_assignment(const char *text) {
   return false;
 }
 
-/* scheme://user:password@host */
+static bool has_user_and_password(const char *at, const char *host) {
+  size_t user = span_to(at, ":@/? \"'");
+  if (at[user] != ':') return false;
+  const char *password = at + user + 1;
+  size_t size = span_to(password, "@/ \"'");
+  return az_text_starts(password + size, host) && !is_blank_to_fill(password, size);
+}
+
+/* scheme://user:password@host, and user:password@tcp(host) as MySQL's driver for Go has it. */
 static bool has_password_in_url(const char *text) {
   for (const char *at = text; (at = strstr(at, "://"));) {
     at += strlen("://");
-    size_t user = span_to(at, ":@/? \"'");
-    if (at[user] != ':') continue;
-    const char *password = at + user + 1;
-    size_t size = span_to(password, "@/ \"'");
-    if (password[size] == '@' && !is_blank_to_fill(password, size)) return true;
+    if (has_user_and_password(at, "@")) return true;
   }
-  return false;
+  return strstr(text, "@tcp(") && has_user_and_password(text, "@tcp(");
 }
 
 /* What issuers put at the start of their tokens, or in the path of a URL that is one, for scanners to find.

@@ -79,7 +79,8 @@ static enum az_outcome list_movers(struct az_job *job, const struct az_subject *
       .occasion = "movers"};
   const json_t *movers = NULL;
   enum az_outcome outcome = az_arm_query(job->provider, &job->task, subject, query, &movers, err);
-  if (outcome == AZ_FAIL && err->kind == AZ_HTTP && err->status < 500) return AZ_DONE; /* we may not look */
+  /* Without the list, the plan shows the value as drift. */
+  if (outcome == AZ_FAIL && err->kind != AZ_MEMORY && err->kind != AZ_CANCELLED) return AZ_DONE;
   AZ_TRY(outcome);
 
   AZ_EACH_ITEM (movers, mover) {
