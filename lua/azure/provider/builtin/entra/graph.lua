@@ -142,17 +142,22 @@ local function onceGathered(client, entries, body, onEnd)
 end
 
 ---Adds to what is gathered under `name` in this turn, and waits until `carryOut` has dealt with all of it.
-local function together(context, name, key, carryOut)
+---@return table[] # an entry for each key
+local function together(context, name, keys, carryOut)
   local client, cache = context.client, context.cache
   cache[client] = cache[client] or {}
   local open = cache[client]
   local group = open[name] or { entries = {}, byKey = {} }
-  local entry = group.byKey[key] or { path = key }
-  group.entries[#group.entries + 1], group.byKey[key] = not group.byKey[key] and entry or nil, entry
+  local own = {}
+  for index, key in ipairs(keys) do
+    own[index] = group.byKey[key] or { path = key }
+    group.entries[#group.entries + 1], group.byKey[key] =
+      not group.byKey[key] and own[index] or nil, own[index]
+  end
 
   if context.isAlone then
     carryOut(group.entries)
-    return entry
+    return own
   elseif not open[name] then
     open[name] = group
     onceGathered(client, group.entries, function()
@@ -169,14 +174,13 @@ local function together(context, name, key, carryOut)
       return group.isDone
     end,
   }
-  return group.raised and error(group.raised, 0) or entry
+  return group.raised and error(group.raised, 0) or own
 end
 
-local function attempt(context, path)
-  local read = together(context, "reads", path, function(reads)
+local function readAll(context, paths)
+  return together(context, "reads", paths, function(reads)
     sendReads(context.client, reads, 1)
   end)
-  return not read.err and read.body or nil, read.err
 end
 
 ---An answer is shared between those who asked, so nobody changes it.
@@ -184,8 +188,11 @@ end
 ---@param path string
 ---@return table? # nil if there is no such thing
 function graph.get(context, path)
-  local body, err = attempt(context, path)
-  return err and err.status ~= 404 and error(err, 0) or body
+  local read = readAll(context, { path })[1]
+  if read.err and read.err.status ~= 404 then
+    error(read.err, 0)
+  end
+  return not read.err and read.body or nil
 end
 
 ---The items of all pages.
@@ -215,25 +222,24 @@ end
 
 ---The objects whose field has one of the values, by that value in lower case. A value whose filter was refused, or
 ---did not fit in one page, has no entry.
----@param client azure.Client
+---@param context azure.ProviderContext
 ---@param collection string
 ---@param field string
 ---@param values string[]
 ---@param query? string
 ---@return table<string, table[]>
-function graph.among(client, collection, field, values, query)
-  local reads, found = {}, {}
+function graph.among(context, collection, field, values, query)
+  local paths, found = {}, {}
   for first = 1, #values, FILTER_SIZE do
     local literals = {}
     for index = first, math.min(first + FILTER_SIZE - 1, #values) do
       literals[#literals + 1] = graph.literal(values[index])
     end
     local filter = ("%s?$filter=%s%%20in%%20(%s)"):format(collection, field, table.concat(literals, ","))
-    reads[#reads + 1] = { path = filter .. (query and "&" .. query or "") }
+    paths[#paths + 1] = filter .. (query and "&" .. query or "")
   end
 
-  sendReads(client, reads, 1)
-  for _, read in ipairs(reads) do
+  for _, read in ipairs(readAll(context, paths)) do
     local isWhole = not read.err and type(read.body["@odata.nextLink"]) ~= "string"
     for _, object in ipairs(isWhole and read.body.value or {}) do
       local value = tostring(object[field]):lower()
@@ -244,12 +250,12 @@ function graph.among(client, collection, field, values, query)
   return found
 end
 
-local function readByFilter(client, collection, query, entries)
+local function readByFilter(context, collection, query, entries)
   local ids = {}
   for index, entry in ipairs(entries) do
     ids[index] = entry.path
   end
-  local found = graph.among(client, collection, "id", ids, query)
+  local found = graph.among(context, collection, "id", ids, query)
   for _, entry in ipairs(entries) do
     entry.body = (found[entry.path] or {})[1]
   end
@@ -262,11 +268,11 @@ end
 ---@param query? string
 ---@return table?
 function graph.object(context, collection, id, query)
-  local entry = together(context, collection .. (query or ""), id:lower(), function(entries)
+  local entry = together(context, collection .. (query or ""), { id:lower() }, function(entries)
     if #entries > 1 then
-      readByFilter(context.client, collection, query, entries)
+      readByFilter(context, collection, query, entries)
     end
-  end)
+  end)[1]
   local path = collection .. "/" .. core.content.escape(id)
   return entry.body or graph.get(context, query and path .. "?" .. query or path)
 end

@@ -27,10 +27,10 @@ local function siblingsOf(running, client, name)
 end
 
 ---@param siblings azure.EntraLookups
-local function readAhead(siblings, client, collection, field)
+local function readAhead(siblings, context, collection, field)
   local values = options.sortedKeys(siblings.unread)
   siblings.unread = {}
-  for value, found in pairs(values[2] and graph.among(client, collection, field, values) or {}) do
+  for value, found in pairs(values[2] and graph.among(context, collection, field, values) or {}) do
     siblings.found[value] = found
   end
 end
@@ -97,11 +97,11 @@ function lookups.define(what, collection, permission, fields)
     end
     return provider.lookUp(what, { value = args[field] }, args, function(known, context)
       local value = known.value or error(("%s: %s has no value"):format(what, field), 0)
+      context.cache, context.isAlone = siblings.cache, not run.task()
       if siblings.unread[early] then
-        readAhead(siblings, context.client, collection, field)
+        readAhead(siblings, context, collection, field)
       end
 
-      context.cache, context.isAlone = siblings.cache, not run.task()
       local found, err = graph.explained(
         permission,
         findOne,
