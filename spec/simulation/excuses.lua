@@ -48,9 +48,14 @@ local function isMadeBy(step, kind)
   return step and (step.op == "create" or step.op == "replace") and (not kind or step.type == kind)
 end
 
+-- The model learns an automatic name only from a record that is ready.
+local function declarationOf(run, id)
+  return run.declarations.byId[id] or run.declarations.byName[(run.recordsAfter[id] or {}).name]
+end
+
 -- Whether the value ends as the program has it, at a path that is never other people's.
 local function endsAsDeclared(run, change)
-  local declaration = run.declarations.byId[change.id]
+  local declaration = declarationOf(run, change.id)
   local declared = declaration and declaration.facts[change.path]
   local isOurTag = change.path == "tags.uses" or change.path == "tags.key" or change.path == "tags.edition"
   return declaration and (declared and change.after == declared or not declared and isOurTag)

@@ -157,6 +157,7 @@ function World:lookAtState(stack)
       record.keptAs = model.fold(model.noteId(self.estate, record.declared.name))
     end
 
+    record.inModule = record.name:find "/" and true
     record.name = model.logical(record.name)
     local id = record.keptAs or model.fold(record.id)
     local first, second = record, records[id]

@@ -109,7 +109,8 @@ static bool lies_in_what_is_dropped(const struct az_graph *graph, const struct a
 }
 
 /* An id that is not known yet replaces nothing: the record of that name is kept until it is. A move that was
- * cut short has left two, of which the one in a container that is still declared is the likelier. */
+ * cut short has left two, of which the likelier is in a container that is still declared, or else the newer.
+ */
 static bool claim_namesake(struct az_draft *draft, struct az_error *err) {
   struct az_planner *planner = draft->planner;
   const struct az_graph *graph = planner->plan->run->graph;
@@ -122,7 +123,9 @@ static bool claim_namesake(struct az_draft *draft, struct az_error *err) {
   AZ_EACH (namesakes, const struct az_record, namesake) {
     if (az_map_get(&graph->by_id, namesake->id) || az_map_get(&planner->claimed, namesake->id)) continue;
     const struct az_record *current = az_state_record(graph->state, namesake->id);
-    if (current && (!record || lies_in_what_is_dropped(graph, record))) record = current;
+    if (!current) continue;
+    if (!record || lies_in_what_is_dropped(graph, record) || !lies_in_what_is_dropped(graph, current))
+      record = current;
   }
   read_as_record(draft->step, record);
   return !record || az_map_put(&planner->claimed, record->id, draft, err);
