@@ -7,18 +7,13 @@ local name, value = ...
 assert(value, "usage: sweep_tags.lua TAG VALUE")
 local client <close> = assert(azure.client())
 
-local function lacksTag(resource)
-  for key in pairs(resource.tags ~= azure.null and resource.tags or {}) do
-    if key:lower() == name:lower() then
-      return false
-    end
-  end
-  return true
-end
-
 local changes = {}
 for resource in client:list("/subscriptions/" .. client:subscriptionId() .. "/resources") do
-  changes[resource.id] = lacksTag(resource) and client:tag(resource, { [name] = value }) or nil
+  local hasTag = false
+  for key in pairs(resource.tags ~= azure.null and resource.tags or {}) do
+    hasTag = hasTag or key:lower() == name:lower()
+  end
+  changes[resource.id] = not hasTag and client:tag(resource, { [name] = value }) or nil
 end
 
 local _, err = azure.waitAll(changes)

@@ -93,18 +93,60 @@ describe("the example script", function()
     assert.same({ owner = "unknown" }, world.emulator:get(bare.id).tags)
     assert.same({ Owner = "ann" }, world.emulator:get(owned.id).tags)
   end)
+end)
 
-  it("headline makes, changes and deletes the five, on the strict emulator", function()
-    local world <close> = newWorld { strict = true, lro = false, settle = 0 }
-    world.emulator:clearRequests()
-    assert.equal(6, countLines(succeeds(world, "headline")))
+describe("the example script for a headline resource", function()
+  local hci, fabric = azure.azurestackhci, azure.servicefabric
 
-    local changed = 0
-    for _, request in ipairs(world.emulator:requests()) do
-      local body = azure.json.encode(request.body or {})
-      changed = changed + ((body:find "reviewed" or body:find '"enableAutomaticUpgrade":true') and 1 or 0)
-    end
-    assert.equal(5, changed)
-    assert.same({ world.group }, world.emulator:resources())
-  end)
+  ---Each gives the script's arguments, with `make(Class, name, args, parentId)` for the ids of its parents.
+  local ARGUMENTS = {
+    l3_network = function(_, group)
+      local nexus = group .. "-nexus/providers/Microsoft."
+      return group,
+        nexus .. "ExtendedLocation/customLocations/rack",
+        nexus .. "ManagedNetworkFabric/l3IsolationDomains/tenants"
+    end,
+    deployment_stack = function() end,
+    hci_extension = function(make)
+      return make(hci.ArcSetting, "default", {}, make(hci.Cluster, "hci", {}))
+    end,
+    orchestrator = function(make)
+      return make(azure.delegatednetwork.ControllerDetails, "controller", {})
+    end,
+    application_version = function(make)
+      local cluster = make(
+        fabric.ManagedCluster,
+        "fabric",
+        { sku = { name = "Basic" }, dnsName = "edge", adminUserName = "ops" }
+      )
+      make(
+        fabric.NodeType,
+        "nodes",
+        { isPrimary = true, vmInstanceCount = 3, vmSize = "Standard_D2s_v3" },
+        cluster
+      )
+      return make(fabric.ManagedClusterApplicationType, "Voting", {}, cluster),
+        "https://packages.example.com/voting.sfpkg"
+    end,
+  }
+
+  for name, printed in pairs {
+    l3_network = "^example%x+\t12\tyes\n",
+    deployment_stack = "^example%x+\t1\tyes\n",
+    hci_extension = "^example\tMicrosoft.Azure.Monitor\ttrue\n",
+    orchestrator = "^example%x+\tKubernetes\tyes\n",
+    application_version = "^0.0.1%-example\tSucceeded\tyes\n",
+  } do
+    it(name .. " makes, changes and deletes it on the strict emulator", function()
+      local world <close> = newWorld { strict = true, lro = false, settle = 0 }
+      local function make(class, label, args, parent)
+        return assert(world.client:create(class(label, args, { parent = parent or world.group })):wait()).id
+      end
+      local arguments = { ARGUMENTS[name](make, world.group) }
+      local before = world.emulator:resources()
+
+      assert.matches(printed, succeeds(world, "headline/" .. name, table.unpack(arguments)))
+      assert.same(before, world.emulator:resources())
+    end)
+  end
 end)
