@@ -225,6 +225,16 @@ describe("azure.policy.evaluate", function()
     )
   end)
 
+  it("cannot tell an alias of a property that requests no longer set", function()
+    local databases = "Microsoft.Sql/servers/databases"
+    local condition = { field = databases .. "/requestedServiceObjectiveName", notEquals = "S0" }
+    assert.equal("untold", outcome(condition, { type = databases, sku = { name = "S0" } }))
+
+    local old = { type = databases, properties = { requestedServiceObjectiveName = "S0" } }
+    assert.is_false(outcome(condition, old, { apiVersion = "2014-04-01" }))
+    assert.is_true(outcome({ field = databases .. "/status", exists = false }, old))
+  end)
+
   it("finds in the catalog an alias that names a variant", function()
     local outputs = "Microsoft.StreamAnalytics/streamingjobs/outputs"
     local resource = { type = outputs, properties = { datasource = { properties = { accountName = "x" } } } }

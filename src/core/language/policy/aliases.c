@@ -73,6 +73,7 @@ struct search {
   json_t *found;
   size_t effort;
   bool ambiguous, failed;
+  bool ends_read_only; /* the last step of the alias names a property that only Azure sets */
 };
 
 static void seek(struct search *search, const struct az_schema *schema, size_t at, int hops);
@@ -111,6 +112,7 @@ static void seek_in_object(struct search *search, const struct az_schema *schema
   const char *name = json_string_value(json_array_get(search->steps, at));
   const struct az_property *own = az_schema_property(schema, name),
                            *inner = az_schema_property(schema, "properties");
+  if (own && at + 1 == json_array_size(search->steps)) search->ends_read_only |= own->flags & AZ_READ_ONLY;
   if (own && !is_envelope(search, name)) enter(search, json_string(own->name), own->schema, at + 1, 0);
   if (inner && hops < MAX_HOPS) enter(search, json_string(inner->name), inner->schema, at, hops + 1);
 
@@ -141,7 +143,7 @@ static void seek(struct search *search, const struct az_schema *schema, size_t a
 }
 
 /* The one path that fits; else null if none does, and an unknown if several do. */
-static json_t *search_type(const struct az_type *type, const json_t *steps) {
+static json_t *search_type(const struct az_type *type, const json_t *steps, bool *out_read_only) {
   json_auto_t *path = json_array();
   struct search search = {.steps = steps, .path = path};
   seek(&search, type->body, 0, 0);
@@ -154,25 +156,47 @@ static json_t *search_type(const struct az_type *type, const json_t *steps) {
     seek(&search, type->body, 1, 0);
 
   json_auto_t *found = search.found;
+  *out_read_only = search.ends_read_only;
   if (search.failed) return NULL;
   return search.ambiguous ? az_unknown_new(false) : found ? json_incref(found) : json_null();
 }
 
-/* A property that only a later version has is absent from this one. Earlier versions are not asked: Azure
- * moves the alias of a property that has been renamed, and the catalog does not tell where to. */
+/* Whether a version before the type's lets a request set the property. */
+static bool was_writable(struct az_catalog *catalog, const struct az_type *type, const json_t *versions,
+                         const json_t *steps, bool *out, struct az_error *err) {
+  AZ_EACH_ITEM (versions, version) {
+    if (*out || az_version_compare(json_string_value(version), type->schema_version) >= 0) continue;
+    const struct az_type *earlier = az_catalog_type(catalog, type->name, json_string_value(version), err);
+    bool read_only;
+    json_auto_t *path = earlier ? search_type(earlier, steps, &read_only) : NULL;
+    if (!path) return false;
+    *out = json_is_array(path) && !read_only;
+  }
+  return true;
+}
+
+/* A property that only a later version has is absent from this one. Azure moves the alias of a property that
+ * has been renamed, or that requests now set elsewhere, and the catalog does not tell where to. So earlier
+ * versions give no path, and one that has become read-only cannot be told. */
 static json_t *search_versions(struct az_catalog *catalog, const struct az_type *type, const char *rest,
                                struct az_error *err) {
   json_auto_t *steps = pol_path_parse(rest);
-  json_t *path = steps ? search_type(type, steps) : NULL;
-  if (!json_is_null(path)) return path;
+  bool read_only = false, has_moved = false;
+  json_auto_t *path = steps ? search_type(type, steps, &read_only) : NULL;
+  if (!path || !(json_is_null(path) || read_only)) return json_incref(path);
 
   json_auto_t *versions = az_catalog_versions(catalog, type->name, err);
   if (!versions) return NULL;
+  if (!json_is_null(path)) {
+    if (!was_writable(catalog, type, versions, steps, &has_moved, err)) return NULL;
+    return has_moved ? az_unknown_new(false) : json_incref(path);
+  }
+
   AZ_EACH_ITEM (versions, version) {
     if (az_version_compare(json_string_value(version), type->schema_version) <= 0) continue;
     const struct az_type *later = az_catalog_type(catalog, type->name, json_string_value(version), err);
-    path = later ? search_type(later, steps) : NULL;
-    if (!json_is_null(path)) return path;
+    json_t *found = later ? search_type(later, steps, &read_only) : NULL;
+    if (!json_is_null(found)) return found;
   }
   return az_unknown_new(false);
 }
