@@ -89,6 +89,7 @@ void emu_free(struct emu *emu) {
   emu_timers_clear(emu);
   emu_throttle_clear(emu);
   emu_log_clear(&emu->log);
+  az_map_free(&emu->types);
   if (emu->catalog) az_catalog_close(emu->catalog);
   json_decref(emu->options);
   json_decref(emu->script_setup);

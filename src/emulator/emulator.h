@@ -8,6 +8,7 @@
 #include "core/model/id/id.h"
 #include "core/support/digest.h"
 #include "core/support/text.h"
+#include "core/support/vector.h"
 #include "emulator/store.h"
 
 #define EMU_TENANT "00000000-0000-4000-8000-00000000000a"
@@ -23,6 +24,7 @@ struct emu_log {
 struct emu {
   json_t *options; /* checked, with every default filled in and durations in seconds */
   struct az_catalog *catalog;
+  struct az_map types; /* by name, what emu_type_of has given */
   struct emu_store store;
   struct emu_tree timers, buckets;
   json_t *turns;        /* turn key -> when the write that holds it ends */

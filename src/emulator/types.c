@@ -9,9 +9,13 @@ enum { DATE_SIZE = sizeof ANY_VERSION - 1, MAX_VERSION_SIZE = 40 };
 
 const struct az_type *emu_type_of(struct emu *emu, const char *id, struct az_error *err) {
   AZ_AUTO_TEXT *name = az_id_type(id);
+  const struct az_type *type = az_map_get(&emu->types, name);
+  if (type) return type;
+
   json_auto_t *versions = name ? az_catalog_versions(emu->catalog, name, err) : emu_made(NULL, err);
-  return versions ? az_catalog_type(emu->catalog, name, json_array_size(versions) ? NULL : ANY_VERSION, err)
+  type = versions ? az_catalog_type(emu->catalog, name, json_array_size(versions) ? NULL : ANY_VERSION, err)
                   : NULL;
+  return type && az_map_put(&emu->types, name, type, err) ? type : NULL;
 }
 
 bool emu_version_check(const char *version, struct az_error *err) {
