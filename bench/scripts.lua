@@ -1,11 +1,14 @@
 -- Times two of examples/scripts beside the same jobs in Microsoft's Node.js SDK, as whole processes and in turns,
 -- against the emulator over HTTPS with 100 ms of latency: behind a server that offers HTTP/2, and directly.
--- ROUNDS sets how often (5); the medians are shown.
+-- ROUNDS sets how often (5); the medians are shown. An argument is the path of the one file, to time it too.
 local azure = require "azure"
 local shell = require "spec.support.shell"
 local timing = require "bench.timing"
 
 local ROUNDS, LATENCY, PARALLEL = tonumber(os.getenv "ROUNDS") or 5, 0.1, 100
+
+local ONE_FILE = ...
+local OURS = { { label = "Rock", "lua5.4" }, ONE_FILE and { label = "One file", ONE_FILE, "run" } }
 
 local function fill(emulator, subscription, count)
   local group = ("/subscriptions/%s/resourceGroups/estate"):format(subscription)
@@ -67,7 +70,8 @@ local function warmUp(url)
   azure.waitAll(reads)
 end
 
-local function measure(job, hasHttp2, isOurs)
+---@param runner string[]? # what runs our script; nil for the SDK
+local function measure(job, hasHttp2, runner)
   local options = { tls = not hasHttp2, latency = LATENCY, pageSize = 1000, anyToken = true }
   local emulator <close> = assert(azure.emulator.start(options))
   local front <close> = hasHttp2
@@ -86,9 +90,9 @@ local function measure(job, hasHttp2, isOurs)
   env.NODE_EXTRA_CA_CERTS, env.NODE_PATH = env.SSL_CERT_FILE, os.getenv "TOOLS" .. "/node_modules"
 
   local argv = { "sh", "-c", 'exec "$@" > "$0"', output }
-  local command = isOurs and { "lua5.4", ("examples/scripts/%s.lua"):format(job.arguments[1]) }
-    or { "node", "bench/scripts_sdk.cjs", job.arguments[1] }
+  local command = runner or { "node", "bench/scripts_sdk.cjs" }
   table.move(command, 1, #command, #argv + 1, argv)
+  argv[#argv + 1] = runner and ("examples/scripts/%s.lua"):format(job.arguments[1]) or job.arguments[1]
   table.move(job.arguments, 2, #job.arguments, #argv + 1, argv)
 
   local figures = timing.measure(argv, { env = env })
@@ -101,24 +105,31 @@ local function show(figures)
 end
 
 local function compare(job, hasHttp2)
-  local ourRuns, theirRuns = {}, {}
+  local ourRuns, theirRuns = { {}, {} }, {}
   for round = 1, ROUNDS do
-    ourRuns[round], theirRuns[round] = measure(job, hasHttp2, true), measure(job, hasHttp2, false)
+    for index, runner in ipairs(OURS) do
+      ourRuns[index][round] = measure(job, hasHttp2, runner)
+    end
+    theirRuns[round] = measure(job, hasHttp2)
   end
 
-  local ours, theirs, least = timing.median(ourRuns), timing.median(theirRuns), job.roundTrips * LATENCY
-  timing.row(
-    job.label,
-    hasHttp2 and "HTTP/2" or "HTTP/1.1",
-    show(ours),
-    show(theirs),
-    ("%.1f s"):format(least),
-    timing.verdict(ours.wall <= math.max(theirs.wall / 2, least * 1.2)),
-    timing.verdict(ours.mib <= theirs.mib / 5)
-  )
+  local theirs, least = timing.median(theirRuns), job.roundTrips * LATENCY
+  for index, runner in ipairs(OURS) do
+    local ours = timing.median(ourRuns[index])
+    timing.row(
+      job.label,
+      hasHttp2 and "HTTP/2" or "HTTP/1.1",
+      runner.label,
+      show(ours),
+      show(theirs),
+      ("%.1f s"):format(least),
+      timing.verdict(ours.wall <= math.max(theirs.wall / 2, least * 1.2)),
+      timing.verdict(ours.mib <= theirs.mib / 5)
+    )
+  end
 end
 
-timing.heading("Job", "Server", "Ours", "Node.js SDK", "Latency alone", "Time", "A fifth of the memory")
+timing.heading("Job", "Server", "As", "Ours", "Node.js SDK", "Latency alone", "Time", "A fifth of the memory")
 for _, job in ipairs(JOBS) do
   compare(job, true)
   compare(job, false)

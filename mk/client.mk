@@ -42,7 +42,7 @@ bench-limits-terraform: all
 
 bench-scripts: all
 	@$(SETUP) test bench conformance
-	@tools/isolated $(CHECKOUT_ENV) TOOLS="$(TOOLS)" ROUNDS=$(ROUNDS) $(LUA) bench/scripts.lua
+	@tools/isolated $(CHECKOUT_ENV) TOOLS="$(TOOLS)" ROUNDS=$(ROUNDS) $(LUA) bench/scripts.lua $(ONE_FILE)
 
 bench-blob: all
 	@$(SETUP) test bench conformance

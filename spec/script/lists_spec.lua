@@ -66,6 +66,9 @@ describe("a list of a class", function()
       namesOf(assert(world.client:listAll(azure.network.RouteTable, options):wait()))
     )
     assert.same({}, assert(world.client:listAll(azure.network.RouteTable, { subscriptions = {} }):wait()))
+
+    local again = world.client:listAll(azure.network.RouteTable, options)
+    assert.equal(assert(again:wait()), again:wait())
   end)
 
   it("is never short when a subscription or a page refuses", function()

@@ -3,7 +3,7 @@
 
 #define OPERATION_TYPE "azure.Operation"
 
-enum { UV_CLIENT = 1, UV_ANSWER, UV_COUNT = UV_ANSWER };
+enum { UV_CLIENT = 1, UV_ANSWER, UV_LIST, UV_COUNT = UV_LIST };
 
 struct bind_operation *bind_new_operation(lua_State *L, int client) {
   client = lua_absindex(L, client);
@@ -53,6 +53,7 @@ static int push_outcome(lua_State *L) {
     return 2;
   }
 
+  if (lua_getiuservalue(L, 1, UV_LIST) != LUA_TNIL) return 1;
   const json_t *result = box->op ? az_op_result(box->op) : box->series->result;
   const struct az_response *response = response_of(box);
   if (response && response->body.size && !result) {
@@ -66,6 +67,14 @@ static int push_outcome(lua_State *L) {
     bind_push_json(L, result);
   else
     bind_push_answer(L, result, lua_gettop(L));
+
+  /* A list may be long, so it is not held a second time, as JSON. */
+  if (box->series && json_is_array(result)) {
+    lua_pushvalue(L, -1);
+    lua_setiuservalue(L, 1, UV_LIST);
+    json_decref(box->series->result);
+    box->series->result = NULL;
+  }
   return 1;
 }
 

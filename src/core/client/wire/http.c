@@ -12,7 +12,7 @@
 enum {
   CONNECT_SECONDS = 30,
   MAX_RETRY_AFTER_SECONDS = 3600,
-  MAX_KEPT_BUFFER = 1 << 16,
+  MAX_KEPT_BUFFER = 1 << 12,
   LEAST_UPLOAD_BUFFER = 1 << 14,
   MAX_FIELD_BYTES = 1 << 20,
   UPLOAD_BUFFER_BYTES = 1 << 19,
@@ -120,6 +120,12 @@ static void recycle(struct az_buf *buf) {
   az_buf_truncate(buf, 0);
 }
 
+void az_http_rest(struct az_http *http) {
+  az_upload_close(&http->upload);
+  recycle(&http->body);
+  recycle(&http->fields);
+}
+
 static bool lacked_memory(const struct az_http *http) {
   return http->result == CURLE_OUT_OF_MEMORY || http->body.failed || http->fields.failed;
 }
@@ -129,8 +135,7 @@ bool az_http_prepare(struct az_http *http, struct az_http_request *request, stru
   if (http->easy) curl_easy_reset(http->easy);
   if (!http->easy) http->easy = curl_easy_init();
   curl_slist_free_all(http->headers);
-  recycle(&http->body);
-  recycle(&http->fields);
+  az_http_rest(http);
   *http = (struct az_http){.easy = http->easy,
                            .headers = request->headers.list,
                            .body = http->body,
@@ -146,7 +151,7 @@ bool az_http_prepare(struct az_http *http, struct az_http_request *request, stru
 
 bool az_http_finish(struct az_http *http, CURLcode result, struct az_error *err) {
   http->result = result;
-  az_http_close_file(http);
+  az_upload_close(&http->upload);
   if (result == CURLE_OK) {
     curl_easy_getinfo(http->easy, CURLINFO_RESPONSE_CODE, &http->status);
     return true;
@@ -169,10 +174,8 @@ bool az_http_finish(struct az_http *http, CURLcode result, struct az_error *err)
                  *http->detail ? http->detail : curl_easy_strerror(result), advice);
 }
 
-void az_http_close_file(struct az_http *http) { az_upload_close(&http->upload); }
-
 void az_http_free(struct az_http *http) {
-  az_http_close_file(http);
+  az_upload_close(&http->upload);
   curl_easy_cleanup(http->easy);
   curl_slist_free_all(http->headers);
   az_buf_free(&http->body);

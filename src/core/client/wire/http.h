@@ -47,8 +47,9 @@ struct az_http {
 bool az_http_prepare(struct az_http *http, struct az_http_request *request, struct az_error *err);
 /* Takes libcurl's verdict. True if a whole answer came, whatever its status. */
 bool az_http_finish(struct az_http *http, CURLcode result, struct az_error *err);
-/* For an exchange that is given up unfinished. */
-void az_http_close_file(struct az_http *http);
+/* Lets go of the file and the answer, once the exchange has been read or given up. It may be prepared again.
+ */
+void az_http_rest(struct az_http *http);
 void az_http_free(struct az_http *http);
 
 bool az_http_multiplexed(const struct az_http *http);

@@ -116,7 +116,7 @@ struct az_transfer *az_transfer_start(struct az_transport *transport, struct az_
   request->is_http1 = json_object_getn(transport->http1_origins, request->url, origin_size(request->url));
   if (!az_http_prepare(&transfer->http, request, err)) return NULL;
   if (curl_multi_add_handle(pool->multi, transfer->http.easy) != CURLM_OK) {
-    az_http_close_file(&transfer->http);
+    az_http_rest(&transfer->http);
     az_fail_memory(err);
     return NULL;
   }
@@ -137,7 +137,7 @@ static void detach(struct az_transport *transport, struct az_transfer *transfer)
 
 void az_transfer_abort(struct az_transport *transport, struct az_transfer *transfer) {
   detach(transport, transfer);
-  az_http_close_file(&transfer->http);
+  az_http_rest(&transfer->http);
   az_list_append(&transport->idle, &transfer->link);
 }
 
@@ -157,6 +157,7 @@ static void end(struct az_transport *transport, struct az_transfer *transfer, CU
   if (answered) note_protocol(transport, &transfer->http);
   detach(transport, transfer);
   transfer->on_end(transfer->owner, &transfer->http, answered ? NULL : &fault);
+  az_http_rest(&transfer->http);
   az_list_append(&transport->idle, &transfer->link);
 }
 
