@@ -85,6 +85,33 @@ describe("a relative path that a program opens", function()
   end)
 end)
 
+describe("a relative path in a provider's functions", function()
+  it("is the same file when it is written from the project and removed from a subfolder", function()
+    local project = newProject [[
+      local File = require("azure").provider {
+        type = "File",
+        create = function(inputs)
+          io.open(inputs.path, "w"):close()
+          return inputs.path, {}
+        end,
+        delete = function(path)
+          assert(os.remove(path))
+        end,
+      }
+      File("made", { path = "made" })
+    ]]
+    local root = project.dir
+    project:write("azlua.lua", 'return { name = "shop", stacks = { dev = {} } }')
+    shell.check { "mkdir", root .. "/sub" }
+    project:write("sub/made", "someone else's")
+    project:json("up", "--local", "--yes")
+
+    project.dir = root .. "/sub"
+    project:json("destroy", "--local", "--yes")
+    assert.same({ false, true }, { shell.exists(root .. "/made"), shell.exists(root .. "/sub/made") })
+  end)
+end)
+
 describe("`require` in a user's file", function()
   it("loads a module once, and gives what Lua's own would", function()
     local project = newProject [[

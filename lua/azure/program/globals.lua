@@ -33,6 +33,20 @@ local function loadStrict(path, mode, ...)
   return loadfile(inProject(path), mode, select("#", ...) == 0 and globals.strict or ...)
 end
 
+---A view of a library, in which the functions of those names find their paths in the project.
+local function takingPaths(library, names)
+  local view = {}
+  for _, name in ipairs(names) do
+    view[name] = function(path, ...)
+      if name == "rename" then
+        return library.rename(inProject(path), inProject(...))
+      end
+      return library[name](inProject(path), ...)
+    end
+  end
+  return setmetatable(view, { __index = library, __newindex = library })
+end
+
 ---What these files get in place of Lua's own, unless the host has put something else there.
 local STAND_INS = {
   [require] = requireYielding,
@@ -41,14 +55,8 @@ local STAND_INS = {
     local chunk, problem = loadStrict(path)
     return (chunk or error(problem, 2))()
   end,
-  [io] = setmetatable({
-    open = function(path, ...)
-      return io.open(inProject(path), ...)
-    end,
-    lines = function(path, ...)
-      return io.lines(inProject(path), ...)
-    end,
-  }, { __index = io, __newindex = io }),
+  [io] = takingPaths(io, { "input", "lines", "open", "output" }),
+  [os] = takingPaths(os, { "remove", "rename" }),
 }
 
 -- A global that a file has set to nil is known, whichever file reads it.
