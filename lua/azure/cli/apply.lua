@@ -62,8 +62,6 @@ function apply.run(opened, method, options, args)
     shown = { warnings = #plan.warnings, findings = #plan.findings }
     refused = not written and unwritten or apply.refusal(args, step.totals(plan), step.danger(plan) ~= nil)
     opened.progress:begin(plan)
-
-    collectgarbage() -- what showing the plan took is room for the requests
     return not refused
   end
   local ok, result = pcall(opened.run, opened, method, options)

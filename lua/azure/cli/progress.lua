@@ -88,12 +88,16 @@ end
 
 ---@param event azure.Event
 function Progress:event(event)
-  if self.quiet or event.kind == "warning" then
+  if event.kind == "warning" then
     return
+  elseif not self.isApplying then
+    self.isApplying = true
+    collectgarbage() -- the plan that was shown has been let go of, which makes room for the requests
   end
 
-  self.isApplying = true
-  if event.kind == "start" then
+  if self.quiet then
+    return
+  elseif event.kind == "start" then
     return self:start(event)
   elseif event.kind == "waiting" then
     local line = ("  %-10s %6s  %s: %s"):format("waiting", "", event.name or event.id, event.message)

@@ -79,17 +79,33 @@ static json_t *foreign_children_in(const json_t *listing, const void *context) {
   return json_incref(children);
 }
 
+static bool check_foreign(const struct search *search, const char *id, bool *out, struct az_error *err) {
+  const struct az_subject *subject = search->subject;
+  *out = az_id_within(id, subject->id) && !is_ours(search, id);
+  if (!*out) return true;
+
+  const struct az_run_view *view = az_arm_view(search->job->provider);
+  enum az_owner owner;
+  if (!az_record_owner(view->state, view->settings->catalog, subject->record, id, &owner, err)) return false;
+  *out = owner != AZ_OWNER_US;
+  return true;
+}
+
 /* The same for the children that a resource's own answer lists. Null if the answer is empty, and so tells
  * nothing. */
 static json_t *members_in(const json_t *answer, const void *context) {
-  const struct az_subject *subject = ((const struct search *)context)->subject;
+  const struct search *search = context;
+  const struct az_subject *subject = search->subject;
   if (json_object_size(answer) == 0) return json_null();
 
   json_auto_t *members = az_members_by_id(subject->type, subject->id, answer), *children = json_array();
   AZ_EACH_MEMBER (members, key, member) {
     if (json_object_get(member, "virtual")) continue;
-    if (json_array_append_new(children, json_pack("{sO}", "id", json_object_get(member, "id"))) != 0)
-      return NULL;
+    const char *id = az_json_text(member, "id");
+    struct az_error no_memory;
+    bool is_foreign;
+    if (!check_foreign(search, id, &is_foreign, &no_memory)) return NULL;
+    if (is_foreign && json_array_append_new(children, json_pack("{ss}", "id", id)) != 0) return NULL;
   }
   return members ? json_incref(children) : NULL;
 }
@@ -140,18 +156,6 @@ static enum az_outcome ask(struct search *search, struct az_query query, const j
   query.request.method = "GET";
   query.context = search;
   return az_arm_query(search->job->provider, &search->job->task, search->subject, query, out, err);
-}
-
-static bool check_foreign(const struct search *search, const char *id, bool *out, struct az_error *err) {
-  const struct az_subject *subject = search->subject;
-  *out = az_id_within(id, subject->id) && !is_ours(search, id);
-  if (!*out) return true;
-
-  const struct az_run_view *view = az_arm_view(search->job->provider);
-  enum az_owner owner;
-  if (!az_record_owner(view->state, view->settings->catalog, subject->record, id, &owner, err)) return false;
-  *out = owner != AZ_OWNER_US;
-  return true;
 }
 
 /* Notes the foreign children among those that a digest has given. Azure makes some resources for another one,
@@ -208,12 +212,7 @@ static enum az_outcome glance_at_members(const struct search *search, bool *out_
 
   json_auto_t *ids = members_in(entry, search);
   if (!ids) return az_no_memory(err);
-  AZ_EACH_ITEM (ids, id) {
-    bool is_foreign;
-    if (!check_foreign(search, az_json_text(id, "id"), &is_foreign, err)) return AZ_FAIL;
-    if (is_foreign) return AZ_DONE;
-  }
-  *out_all_ours = true;
+  *out_all_ours = json_array_size(ids) == 0;
   return AZ_DONE;
 }
 
