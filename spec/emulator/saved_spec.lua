@@ -53,6 +53,8 @@ describe("the saved file", function()
       assert.same({ KEY = CANARY }, after:act(site .. "/config/appsettings", "list").properties)
       assert.same(connections, after:act(site .. "/config/connectionstrings", "list").properties)
       assert.same({}, after:act(site .. "/config/metadata", "list").properties)
+      local publisher = after:act(site .. "/config/publishingcredentials", "list").properties
+      assert.equal("$" .. site:match "[^/]+$", publisher.publishingUserName)
     end)
   end
 

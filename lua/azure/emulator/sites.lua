@@ -5,13 +5,21 @@ local settingsIn = require "azure.emulator.site_settings"
 local store = require "azure.emulator.store"
 local value = require "azure.emulator.value"
 
+local function publishingCredentials(site)
+  return {
+    publishingUserName = "$" .. site.name,
+    publishingPassword = host.base64(host.hmac(site.id:lower(), "publishing")),
+  }
+end
+
 local function list(call)
   local name, site = store.name(call.id), store.get(store.parent(call.id))
-  if call.action ~= "list" or not site or name:lower() == "publishingcredentials" then
+  if call.action ~= "list" or not site then
     return nil
   end
 
-  local properties = value.at(store.get(call.id), "properties")
+  local properties = name:lower() == "publishingcredentials" and publishingCredentials(site)
+    or value.at(store.get(call.id), "properties")
     or settingsIn(name, value.at(site, "properties.siteConfig." .. name))
   return {
     status = 200,
