@@ -4,6 +4,8 @@ local uv = require "luv"
 
 local timing = {}
 
+local TIME = shell.check({ "sh", "-c", "which time" }):match "[^\n]+" -- a command may be given a path without it
+
 ---@alias bench.Figures { wall: number, cpu: number, mib: number }
 
 ---@param argv string[]
@@ -12,7 +14,7 @@ local timing = {}
 function timing.measure(argv, options)
   local report = os.tmpname()
   local started = uv.hrtime()
-  shell.check({ "time", "-o", report, "-f", "%U %S %M", table.unpack(argv) }, options)
+  shell.check({ TIME, "-o", report, "-f", "%U %S %M", table.unpack(argv) }, options)
   local wall = (uv.hrtime() - started) / 1e9
   local user, system, kib = shell.read(report):match "(%S+) (%S+) (%S+)"
   os.remove(report)

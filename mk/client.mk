@@ -28,9 +28,13 @@ bench-stacks: all
 bench-throttle: all
 	@tools/isolated $(CHECKOUT_ENV) $(LUA) bench/throttle.lua
 
-# docs/reading.md has the method of these two. The second needs Terraform and the peers' harness (mk/bench.mk).
+# docs/reading.md has the method of these. Two need Terraform, and the second of those the peers' harness (mk/bench.mk).
 bench-limits: all
 	@$(BENCH) bench/limits.lua
+
+.PHONY: bench-mixed-terraform
+bench-mixed-terraform: all
+	@$(BENCH) bench/mixed_terraform.lua
 
 .PHONY: bench-site bench-import bench-bicep
 bench-site bench-import bench-bicep: bench-%: all

@@ -1,30 +1,9 @@
 -- Terraform's azurerm provider against the strict emulator. It shares no code with ours, and reads answers closely.
 local azure = require "azure"
+local environment = require("spec.support.terraform").environment
 local shell = require "spec.support.shell"
 
 local HOME = os.getenv("TOOLS") .. "/terraform"
-local CLOSED_PORT = "http://127.0.0.1:1"
-
--- With no `direct` block, a provider comes from the disk or not at all.
-local SETTINGS = [[
-disable_checkpoint = true
-provider_installation {
-  filesystem_mirror { path = "%s/plugins" }
-}
-]]
-
--- Every endpoint comes from the emulator's metadata. What is sent to any other host goes to a proxy that is not
--- there, and the path has no `az`.
-local function environment(emulator, dir)
-  local env = emulator:env()
-  env.ARM_METADATA_HOSTNAME = emulator.url:match "//(.*)"
-  env.ARM_PROVIDER_ENHANCED_VALIDATION = "false"
-  env.HTTP_PROXY, env.HTTPS_PROXY = CLOSED_PORT, CLOSED_PORT
-  env.PATH = HOME .. "/bin"
-  env.CHECKPOINT_DISABLE, env.TF_INPUT, env.TF_CLI_ARGS = "1", "0", "-no-color"
-  env.TF_CLI_CONFIG_FILE = shell.write(dir .. "/terraformrc", SETTINGS:format(HOME))
-  return env
-end
 
 describe("Terraform's azurerm provider", function()
   it("applies, plans clean and destroys everyday resources #slow", function()
@@ -32,7 +11,7 @@ describe("Terraform's azurerm provider", function()
     local emulator <close> = assert(azure.emulator.start { strict = true, tls = true })
     local dir = shell.scratch()
     shell.write(dir .. "/main.tf", shell.read "spec/conformance/emulator/everyday.tf")
-    local options = { dir = dir, env = environment(emulator, dir) }
+    local options = { dir = dir, env = environment(HOME, emulator, dir) }
     local function terraform(...)
       return shell.check({ HOME .. "/bin/terraform", ... }, options)
     end
@@ -70,7 +49,7 @@ describe("Terraform's azuread provider", function()
     local emulator <close> = assert(azure.emulator.start { tls = true })
     local dir = shell.scratch()
     shell.write(dir .. "/main.tf", shell.read "spec/conformance/emulator/entra.tf")
-    local options = { dir = dir, env = environment(emulator, dir) }
+    local options = { dir = dir, env = environment(HOME, emulator, dir) }
     local function terraform(...)
       return shell.check({ HOME .. "/bin/terraform", ... }, options)
     end
