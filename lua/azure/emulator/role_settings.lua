@@ -59,7 +59,7 @@ end
 ---Until its first write, a policy has its role's GUID for a name.
 local function find(scope, name, isRole)
   for _, id in ipairs(store.members(store.private(scope, "roleSettings"))) do
-    local policy = store.get(id)
+    local policy = assert(store.get(id))
     if policy.name == name or policy.role == name then
       return (isRole or policy.name == name) and policy or nil
     end

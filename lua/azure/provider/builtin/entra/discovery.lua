@@ -15,6 +15,7 @@ local MOST_NAME_BYTES = 60
 local function find(kind, id, context)
   local key = names.keyOf(kind, id)
   local text = key[kind.keys[1]]
+  ---@type table?
   local found = kind.deletedAs and schema.isGuid(text) and graph.object(context, kind.collection, text)
     or kind.find(key, context)
   if not found and kind == kinds.Application and schema.isGuid(text) then
