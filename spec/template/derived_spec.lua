@@ -192,15 +192,49 @@ describe("a module's utcNow()", function()
     assert.matches("second in 2032", (assert(world:stack(release(2032, "second")):template())))
   end)
 
+  local signed = "[concat(parameters('version'), listAccountSas('files', '2023-01-01', createObject('signedServices', 'b', "
+    .. "'signedPermission', 'r', 'signedResourceTypes', 'o', 'signedExpiry', concat(parameters('now'), '-12-31')))"
+    .. ".accountSasToken)]"
+  local SIGNING = {
+    parameters = { version = { type = "string" }, now = NOW },
+    resources = { templates.account "files", identity("one", { tags = { link = signed } }) },
+  }
+
+  for kind, given in pairs {
+    ["a secret"] = azure.secret,
+    ["an Output"] = function(text)
+      return fixture.identity("source", { tags = { text = text } }).tags.text
+    end,
+  } do
+    it("is made afresh with an action's answer when " .. kind .. " in it changes, and only then", function()
+      local world <close> = fixture.start()
+      local function signing(year, text)
+        return inYear(year, function()
+          local group = fixture.group()
+          azure.module(
+            "m",
+            { template = SIGNING, resourceGroupName = group.name, parameters = { version = given(text) } }
+          )
+        end)
+      end
+
+      assert(world:up(signing(2030, "canary-1")))
+      assert.same({}, changes(world:preview(signing(2031, "canary-1"))))
+      assert(world:up(signing(2032, "canary-2")))
+      assert.matches("^canary%-2", tagsOf(world, "one").link)
+      assert.same({}, changes(world:preview(signing(2033, "canary-2"))))
+      assert.is_true(given ~= azure.secret or not world:files():find "canary")
+
+      world.emulator:remove(world:id "Microsoft.ManagedIdentity/userAssignedIdentities/one")
+      assert(world:up())
+      assert.matches("^canary%-2", tagsOf(world, "one").link)
+      assert.matches("listAccountSas", (assert(world:stack():template())))
+    end)
+  end
+
   it("is never sent again to an action, which may refuse a time that has passed", function()
     local world <close> = fixture.start()
-    local signed = "[concat(parameters('version'), listAccountSas('files', '2023-01-01', createObject('signedServices', 'b', "
-      .. "'signedPermission', 'r', 'signedResourceTypes', 'o', 'signedExpiry', concat(parameters('now'), '-12-31')))"
-      .. ".accountSasToken)]"
-    local template = {
-      parameters = { version = { type = "string" }, now = NOW },
-      resources = { templates.account "files", identity("one", { tags = { link = signed } }) },
-    }
+    local template = SIGNING
 
     assert(world:up(inYear(2030, program(template, { version = "first" }))))
     assert.same({}, changes(world:preview(inYear(2031, program(template, { version = "first" })))))

@@ -4,6 +4,7 @@
 #include "bind/derived.h"
 #include "bind/declared.h"
 #include "bind/session.h"
+#include "core/model/diff/path.h"
 #include "core/model/id/id.h"
 #include "core/state/keys.h"
 #include "core/support/text.h"
@@ -65,6 +66,17 @@ static int core_record_holds(lua_State *L) {
   return 1;
 }
 
+/* core.stateDigest(value) gives a digest that is as safe to store as that of a secret. */
+static int core_state_digest(lua_State *L) {
+  const struct bind_session *session = open_session(L);
+  const json_t *value = bind_to_json(L, 1, "the value", BIND_MARKS);
+  char digest[AZ_DIGEST_SIZE + 1];
+  if (!session) bind_raise(L, "there is no state");
+  if (!az_seal_digest(&session->state.seal, value, digest)) bind_raise(L, "out of memory");
+  lua_pushstring(L, digest);
+  return 1;
+}
+
 /* core.wasApplied(value) gives an AZ_APPLIED Output. */
 static int core_was_applied(lua_State *L) {
   json_t *value = bind_to_json(L, 1, "the value", BIND_OUTPUTS);
@@ -88,6 +100,20 @@ static int core_set_derived(lua_State *L) {
   lua_toclose(L, -1);
   json_decref(resource->derived);
   resource->derived = json_incref(derived);
+  return 0;
+}
+
+/* core.ignoreChanges(resource, paths) adds to that option. */
+static int core_ignore_changes(lua_State *L) {
+  struct az_resource *resource = check_resource(L, "ignoreChanges");
+  const json_t *paths = bind_to_json(L, 2, "the paths", BIND_PLAIN);
+  json_t **patterns = bind_new_slot(L);
+  struct az_error err;
+  if (!(*patterns = az_patterns_parse(paths, NULL, &err))) bind_raise(L, "%s", err.message);
+  if (resource->ignored && json_array_extend(*patterns, resource->ignored) != 0)
+    bind_raise(L, "out of memory");
+  json_decref(resource->ignored);
+  resource->ignored = json_incref(*patterns);
   return 0;
 }
 
@@ -172,11 +198,17 @@ static int core_after_write(lua_State *L) {
 }
 
 void bind_derived_open(lua_State *L) {
-  static const luaL_Reg FUNCTIONS[] = {
-      {"records", core_records},          {"recordedBody", core_recorded_body},
-      {"recordHolds", core_record_holds}, {"wasApplied", core_was_applied},
-      {"setDerived", core_set_derived},   {"setNote", core_set_note},
-      {"isOnlyRead", core_is_only_read},  {"findSecrets", core_find_secrets},
-      {"afterWrite", core_after_write},   {NULL, NULL}};
+  static const luaL_Reg FUNCTIONS[] = {{"records", core_records},
+                                       {"recordedBody", core_recorded_body},
+                                       {"recordHolds", core_record_holds},
+                                       {"wasApplied", core_was_applied},
+                                       {"setDerived", core_set_derived},
+                                       {"setNote", core_set_note},
+                                       {"isOnlyRead", core_is_only_read},
+                                       {"findSecrets", core_find_secrets},
+                                       {"afterWrite", core_after_write},
+                                       {"stateDigest", core_state_digest},
+                                       {"ignoreChanges", core_ignore_changes},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, FUNCTIONS, 0);
 }

@@ -399,6 +399,14 @@ function core.wasApplied(value) end
 ---@param derived table # what its record keeps of the values that a template derived
 function core.setDerived(resource, derived) end
 
+---@param value any
+---@return string # as safe to store as the digest of a secret
+function core.stateDigest(value) end
+
+---@param resource azure.Resource
+---@param paths string[] # more for that option, in wire shape
+function core.ignoreChanges(resource, paths) end
+
 ---@param resource azure.Resource
 ---@param text string
 function core.setNote(resource, text) end

@@ -9,6 +9,7 @@ local options = require "azure.program.options"
 ---@field position? integer # of the resource in the expansion
 ---@field earlier? { body: table, earlier?: table } # the write of that resource before this one
 ---@field time? string # what utcNow() gives there, if not the time of the run
+---@field observe? fun(pending: azure.Pending, answers: any[]) # is told the values of the leaves, once those are known
 
 local values = {}
 
@@ -189,6 +190,10 @@ local function resolvePending(call, pending, place)
     for index = 1, #leaves do
       local answer = known[tostring(index)]
       answers[index], isWhole = answer == nil and core.null or answer, isWhole and answer ~= nil
+    end
+
+    if place.observe then
+      place.observe(pending, answers)
     end
 
     -- Like any Output, one of the module's has no value if Azure gave none for what it is made of.

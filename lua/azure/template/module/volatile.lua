@@ -2,7 +2,8 @@
 -- value stays as it was written until anything else that it is made of changes, and is then made afresh.
 --
 -- The record keeps the time that each was made with, so the old value can be made again and compared. Where that
--- cannot be done, it keeps a fingerprint of the expression, and the path is ignored for as long as that holds.
+-- cannot be done, it keeps a fingerprint of the expression, and digests of what else goes into it. The
+-- path is ignored for as long as those hold.
 local core = require "azure.core"
 local options = require "azure.program.options"
 local origins = require "azure.program.origins"
@@ -10,7 +11,7 @@ local values = require "azure.template.module.values"
 
 ---@class azure.BodyPlace: azure.ModulePlace
 ---@field record? azure.RecordSummary # the resource's
----@field times table<string, { time?: string, expression: string }> # for its record, by path
+---@field times table<string, { time?: string, expression: string, inputs?: string }> # for its record, by path
 ---@field ignored string[] # paths
 
 local volatile = {}
@@ -111,6 +112,59 @@ local function heldOrFresh(call, pending, place, entry)
   end)
 end
 
+---What can be compared from run to run: an Output of the program's, or a read of a resource.
+local function isSteady(leaf)
+  return type(leaf) ~= "table" or leaf.kind == "read"
+end
+
+---The secrets among the pieces of an expression, in a fixed order.
+local function secretsIn(pieces, secrets)
+  secrets[#secrets + 1] = getmetatable(pieces) == "azure.Output" and pieces or nil
+  for _, key in ipairs(type(pieces) == "table" and options.sortedKeys(pieces) or {}) do
+    secretsIn(pieces[key], secrets)
+  end
+  return secrets
+end
+
+local function hasInputs(pending)
+  for _, leaf in ipairs((pending:leaves())) do
+    if isSteady(leaf) then
+      return true
+    end
+  end
+  return secretsIn(pending:spell(), {})[1] ~= nil
+end
+
+---The value, whose path is ignored while its secrets and steady leaves are those that it was made with.
+---@param former? string|false # their digests; false if it is made afresh whatever they are, and nil if they are unknown
+local function whileInputsHold(call, pending, place, path, former)
+  local entry, running, declared, position = place.times[path], call.running, call.declared, place.position
+
+  local function observe(observed, answers)
+    if observed ~= pending or entry.inputs then -- what the plan has decided holds for its apply
+      return
+    end
+    local digests = {}
+    for _, secret in ipairs(secretsIn(pending:spell(), {})) do
+      digests[#digests + 1] = core.stateDigest(secret)
+    end
+    for index, leaf in ipairs((pending:leaves())) do
+      digests[#digests + 1] = isSteady(leaf) and core.stateDigest(answers[index]) or nil
+    end
+
+    entry.inputs = table.concat(digests, " ")
+    core.setDerived(declared[position], origins.derivedOf(running, declared[position]))
+    if former == nil or former == entry.inputs then
+      core.ignoreChanges(declared[position], { path })
+    end
+  end
+  return values.resolve(
+    call,
+    pending,
+    { name = place.name, position = position, earlier = place.earlier, observe = observe }
+  )
+end
+
 local function isUntold(call, place)
   local record = place.record
   if not record then
@@ -170,6 +224,9 @@ local function resolveAt(call, pending, place, path)
     if withheld and isIgnored then
       return withheld
     end
+  end
+  if source ~= "lost" and not entry.time and not select(2, pending:leaves()) and hasInputs(pending) then
+    return whileInputsHold(call, pending, place, path, isIgnored and before.inputs)
   end
   place.ignored[#place.ignored + 1] = isIgnored and path or nil
   return values.resolve(call, pending, place)
