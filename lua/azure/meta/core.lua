@@ -595,9 +595,10 @@ function Session:writeHistory(text) end
 function Session:begin() end
 
 ---Yields when the program waits.
+---@param isExport? boolean # sets that field of its azure.Running
 ---@return true?
 ---@return azure.Error? err
-function Session:runProgram() end
+function Session:runProgram(isExport) end
 
 ---@param withOutputs boolean
 function Session:start(withOutputs) end

@@ -134,7 +134,7 @@ local function placementOf(builtIn, inputs, subscriptionId, running)
   local last = running.lastContainer
   local isSame = last and last.builtIn == builtIn and last.subscriptionId == subscriptionId
   for _, name in ipairs(container.keys) do
-    isSame = isSame and rawequal(last.naming[name], naming[name])
+    isSame = isSame and last and rawequal(last.naming[name], naming[name])
   end
   if not (last and isSame) then
     last = { builtIn = builtIn, subscriptionId = subscriptionId, naming = naming }
