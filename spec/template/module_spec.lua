@@ -247,6 +247,10 @@ describe("azure.module", function()
       return { password = { reference = { keyVault = { id = vault.id }, secretName = "admin" } } }
     end))
     assert.matches("403.*Key Vault Secrets User.*deploy/action.*deployment stack", err.message)
+
+    world.emulator:clearFaults()
+    world.emulator:remove(world:id())
+    assert.matches("Key Vault reference is read with your sign%-in", tostring(assert(world:preview())))
   end)
 
   it("makes no change in a second run for newGuid and utcNow", function()

@@ -40,6 +40,16 @@ local function recordOf(call, resource, name)
   return call.recordsByName[name]
 end
 
+---The read may have to wait for the run's writes, so the plan cannot always find out that it will be refused.
+local function noteOnVault(resource)
+  for _, need in ipairs(values.needsOf(resource.body)) do
+    if need.kind == "secret" then
+      return "its Key Vault reference is read with your sign-in, which needs the right to read the secret; "
+        .. "ARM would ask only for deploy/action"
+    end
+  end
+end
+
 local function declare(call, resource, position)
   local name = names.claim(call, resource.type, resource.name, resource.symbols)
   local place = {
@@ -66,9 +76,10 @@ local function declare(call, resource, position)
   if next(place.times) then
     origins.derivedOf(call.running, declared).times = place.times
   end
-  local note = order.noteOn(resource)
-  if note then
-    core.setNote(declared, note)
+  local notes = { (order.noteOn(resource)) }
+  notes[#notes + 1] = noteOnVault(resource)
+  if notes[1] then
+    core.setNote(declared, table.concat(notes, "; "))
   end
   return name, declared
 end
