@@ -68,6 +68,15 @@ for kind, principal in pairs(PRINCIPALS) do
 end
 
 describe("an access policy that joins the vault's list", function()
+  it("keeps its record while the vault's replacement is refused", function()
+    local world <close> = fixture.start()
+    assert(world:up(onItsOwn(PRINCIPALS["a known principal"])))
+    world.emulator:inject { method = "DELETE", path = VAULT, status = 400 }
+
+    assert.is_nil(world:up(listed(PRINCIPALS["a known principal"]), { replace = "vault" }))
+    assert.equal("ready", world:recorded().reader)
+  end)
+
   it("is compared with what Azure has, even by a plan that trusts the state", function()
     local world <close> = fixture.start()
     local function granting(permission)

@@ -123,6 +123,8 @@ enum az_outcome az_removal_start(struct az_task *task, struct az_error *err) {
     return az_task_go(task, status == AZ_READY || status == AZ_FAILED ? stage_pass : stage_let_settle, err);
   case AZ_RESET: return az_task_go(task, stage_reset, err);
   case AZ_TAKEN_ALONG: return AZ_DONE;
+  /* A parent that is replaced has not taken it in yet, and its delete may be refused. */
+  case AZ_INLINED: return step->container ? AZ_DONE : drop(attempt, AZ_MERGED, err);
   case AZ_LET_GO: return drop(attempt, AZ_RELEASED, err);
   default: return drop(attempt, AZ_MERGED, err);
   }
