@@ -123,16 +123,16 @@ static void copy_part(lua_State *L, int parts, const json_t *part) {
   lua_pop(L, 1);
 }
 
-static void push_findings(lua_State *L, const json_t *findings) {
+static void push_findings(lua_State *L, const struct az_notes *notes) {
   lua_newtable(L);
   int parts = lua_gettop(L);
-  lua_createtable(L, (int)json_array_size(findings), 0);
-  AZ_EACH_ITEM (findings, finding) {
-    const json_t *subject = az_finding_subject(finding), *verdict = az_finding_verdict(finding);
+  lua_createtable(L, (int)az_finding_count(notes), 0);
+  for (size_t i = 0; i < az_finding_count(notes); i++) {
+    const json_t *subject = az_finding_at(notes, i)->subject, *verdict = az_finding_at(notes, i)->verdict;
     lua_createtable(L, 0, (int)(json_object_size(subject) + json_object_size(verdict)));
     copy_part(L, parts, subject);
     copy_part(L, parts, verdict);
-    lua_rawseti(L, -2, (lua_Integer)finding_index + 1);
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
   }
   luaL_setmetatable(L, BIND_ARRAY_TYPE);
   lua_remove(L, parts);
@@ -151,7 +151,7 @@ int bind_push_plan(lua_State *L, const struct bind_session *session, const char 
   *report = NULL;
   lua_remove(L, -2);
 
-  push_findings(L, az_run_findings(session->run));
+  push_findings(L, az_run_view(session->run)->notes);
   lua_setfield(L, -2, "findings");
   lua_pushstring(L, operation);
   lua_setfield(L, -2, "operation");

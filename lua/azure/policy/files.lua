@@ -46,12 +46,13 @@ local function read(path)
     core.raise("azure.policy.load: " .. problem)
   end
   ---@cast file -nil
-  if (file:seek "end" or 0) > MAX_FILE_BYTES then
+  local size = lfs.attributes(path, "size") --[[@as integer]]
+  if size > MAX_FILE_BYTES then
     refuse(path, ("is larger than %d MB"):format(MAX_FILE_BYTES >> 20))
   end
-  file:seek "set"
 
-  local text = file:read "a" or ""
+  file:setvbuf "no"
+  local text = file:read(size) or ""
   if text:find "^\xFF\xFE" or text:find "^.\0" then
     text = fromUtf16(text, "<I2")
   elseif text:find "^\xFE\xFF" or text:find "^\0" then

@@ -9,12 +9,11 @@
 bool az_notes_open(struct az_notes *notes, struct az_error *err) {
   *notes = (struct az_notes){.redactor = az_redactor_new(),
                              .warnings = json_array(),
-                             .findings = json_array(),
+
                              .failures = json_array(),
                              .warned = json_object(),
                              .verdicts = json_object()};
-  if (!notes->redactor || !notes->warnings || !notes->findings || !notes->failures || !notes->warned ||
-      !notes->verdicts)
+  if (!notes->redactor || !notes->warnings || !notes->failures || !notes->warned || !notes->verdicts)
     return az_fail_memory(err);
   return true;
 }
@@ -22,7 +21,8 @@ bool az_notes_open(struct az_notes *notes, struct az_error *err) {
 void az_notes_close(struct az_notes *notes) {
   az_redactor_free(notes->redactor);
   json_decref(notes->warnings);
-  json_decref(notes->findings);
+  for (size_t i = 0; i < az_finding_count(notes); i++) json_decref(az_finding_at(notes, i)->subject);
+  az_buf_free(&notes->findings);
   json_decref(notes->failures);
   json_decref(notes->warned);
   json_decref(notes->outside_movers);
@@ -69,6 +69,14 @@ bool az_warn(struct az_notes *notes, struct az_error *err, const char *format, .
   return true;
 }
 
+size_t az_finding_count(const struct az_notes *notes) {
+  return notes->findings.size / sizeof(struct az_noted_finding);
+}
+
+const struct az_noted_finding *az_finding_at(const struct az_notes *notes, size_t index) {
+  return (const struct az_noted_finding *)(const void *)notes->findings.data + index;
+}
+
 static json_t *describe_verdict(const struct az_notes *notes, const struct az_verdict_texts *verdict) {
   az_redactor_examine(notes->redactor, verdict->message);
   struct az_builder builder = az_builder_begin(notes->redactor);
@@ -106,8 +114,8 @@ static bool has_text(const json_t *object, const char *key, const char *text) {
 
 /* The findings of one resource come one after the other, and share its description. */
 static json_t *shared_subject(const struct az_notes *notes, struct az_error_source source) {
-  const json_t *last =
-      az_finding_subject(json_array_get(notes->findings, json_array_size(notes->findings) - 1));
+  size_t count = az_finding_count(notes);
+  const json_t *last = count ? az_finding_at(notes, count - 1)->subject : NULL;
   if (last && has_text(last, "resource", source.name) && has_text(last, "where", source.where) &&
       has_text(last, "id", source.id))
     return az_json_share(last);
@@ -136,10 +144,10 @@ bool az_note_finding(struct az_notes *notes, const struct az_error_source *sourc
     return az_fail_memory(err);
   if (json_object_size(notes->warned) == known) return true;
 
-  json_auto_t *pair = json_array();
-  return (json_array_append_new(pair, shared_subject(notes, subject)) == 0 &&
-          json_array_append(pair, shared) == 0 && json_array_append(notes->findings, pair) == 0) ||
-         az_fail_memory(err);
+  struct az_noted_finding finding = {shared_subject(notes, subject), shared};
+  if (finding.subject && az_buf_append(&notes->findings, &finding, sizeof finding)) return true;
+  json_decref(finding.subject);
+  return az_fail_memory(err);
 }
 
 static json_t *describe_failure(const struct az_notes *notes, struct az_error_source source,

@@ -7,12 +7,19 @@
 #include "core/graph/settings.h"
 #include "core/support/redact.h"
 
+/* The fields of azure.Finding, in two objects. A large plan has a few verdicts many times over, so findings
+ * share them. */
+struct az_noted_finding {
+  json_t *subject;       /* resource, where, id */
+  const json_t *verdict; /* the rest; it is one of the notes' `verdicts` */
+};
+
 struct az_notes {
   struct az_redactor *redactor;
-  json_t *warnings; /* texts */
-  json_t *findings; /* pairs of objects, which together have the fields of azure.Finding: az_note_finding */
-  json_t *failures; /* objects with the fields of azure.Error */
-  bool halted;      /* no new work may start */
+  json_t *warnings;       /* texts */
+  struct az_buf findings; /* of struct az_noted_finding */
+  json_t *failures;       /* objects with the fields of azure.Error */
+  bool halted;            /* no new work may start */
   enum az_kind halt_kind; /* of the failure that az_halt was given */
 
   unsigned causes_removed; /* the az_causes that its changes have done away with so far */
@@ -21,7 +28,7 @@ struct az_notes {
 
   const struct az_hooks *listener; /* gets events; NULL until a plan is applied */
   json_t *warned;                  /* the set of the warnings and findings so far */
-  json_t *verdicts;                /* the second parts of `findings`, each once, by their texts */
+  json_t *verdicts;                /* by their texts */
   bool out_of_memory;
 };
 
@@ -43,13 +50,12 @@ struct az_verdict_texts {
   const char *source, *severity, *message, *code, *policy, *field;
 };
 
-/* Notes what a check has found, once, as a pair: {resource, where, id} from `source`, which is NULL if it is
- * about the whole plan, and the verdict. A large plan has a few verdicts many times over, so pairs share
- * their parts. A finding by itself fails nothing. */
+/* Notes what a check has found, once. `source` is NULL if it is about the whole plan. A finding by itself
+ * fails nothing. */
 bool az_note_finding(struct az_notes *notes, const struct az_error_source *source,
                      const struct az_verdict_texts *verdict, struct az_error *err);
-static inline const json_t *az_finding_subject(const json_t *finding) { return json_array_get(finding, 0); }
-static inline const json_t *az_finding_verdict(const json_t *finding) { return json_array_get(finding, 1); }
+size_t az_finding_count(const struct az_notes *notes);
+const struct az_noted_finding *az_finding_at(const struct az_notes *notes, size_t index);
 
 /* Notes a failure of `source`, or of the whole run if that is NULL. `details` is the provider's whole error,
  * or NULL. Gives the message as it is shown. */

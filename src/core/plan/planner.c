@@ -109,8 +109,8 @@ static bool needs_own_consent(const struct az_plan *plan, const struct az_write_
 
 /* The errors of policies have failed the planning already. */
 static void refuse_for_findings(struct az_notes *notes) {
-  AZ_EACH_ITEM (notes->findings, finding) {
-    const json_t *subject = az_finding_subject(finding), *verdict = az_finding_verdict(finding);
+  for (size_t i = 0; i < az_finding_count(notes); i++) {
+    const json_t *subject = az_finding_at(notes, i)->subject, *verdict = az_finding_at(notes, i)->verdict;
     if (!az_text_same(az_json_text(verdict, "severity"), "error")) continue;
     struct az_error err;
     const char *code = az_json_text(verdict, "code");

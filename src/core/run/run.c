@@ -331,8 +331,6 @@ json_t *az_run_report(const struct az_run *run) {
   return az_plan_report(run->plan, first, run->order.bodies);
 }
 
-const json_t *az_run_findings(const struct az_run *run) { return run->notes.findings; }
-
 json_t *az_run_capture(const struct az_run *run, const json_t *report) {
   return az_plan_capture(run->plan, report);
 }

@@ -74,10 +74,9 @@ bool az_run_has_applied(const struct az_run *run);
 bool az_run_has_failed(const struct az_run *run);
 /* Whether it has failed with a whole plan, of which nothing was applied. */
 bool az_run_is_refused(const struct az_run *run);
-/* A new value with the fields of azure.Plan but `findings`, redacted, once there is a plan. */
+/* A new value with the fields of azure.Plan but `findings`, which the view's notes have; redacted, once there
+ * is a plan. */
 json_t *az_run_report(const struct az_run *run);
-/* See az_note_finding. Borrowed. */
-const json_t *az_run_findings(const struct az_run *run);
 /* See az_plan_capture. */
 json_t *az_run_capture(const struct az_run *run, const json_t *report);
 /* An array of errors with the fields of azure.Error, redacted. Borrowed. */

@@ -161,18 +161,15 @@ static json_t *search_type(const struct az_type *type, const json_t *steps, bool
   return search.ambiguous ? az_unknown_new(false) : found ? json_incref(found) : json_null();
 }
 
-/* Whether a version before the type's lets a request set the property. */
-static bool was_writable(struct az_catalog *catalog, const struct az_type *type, const json_t *versions,
-                         const json_t *steps, bool *out, struct az_error *err) {
-  AZ_EACH_ITEM (versions, version) {
-    if (*out || az_version_compare(json_string_value(version), type->schema_version) >= 0) continue;
-    const struct az_type *earlier = az_catalog_type(catalog, type->name, json_string_value(version), err);
-    bool read_only;
-    json_auto_t *path = earlier ? search_type(earlier, steps, &read_only) : NULL;
-    if (!path) return false;
-    *out = json_is_array(path) && !read_only;
-  }
-  return true;
+/* `path`, unless the type's first version lets a request set the property. */
+static json_t *unless_moved(struct az_catalog *catalog, const struct az_type *type, const json_t *versions,
+                            const json_t *steps, const json_t *path, struct az_error *err) {
+  const char *oldest = json_string_value(json_array_get(versions, 0));
+  const struct az_type *first = az_catalog_type(catalog, type->name, oldest, err);
+  bool read_only;
+  json_auto_t *former = first ? search_type(first, steps, &read_only) : NULL;
+  if (!former) return NULL;
+  return json_is_array(former) && !read_only ? az_unknown_new(false) : az_json_share(path);
 }
 
 /* A property that only a later version has is absent from this one. Azure moves the alias of a property that
@@ -181,16 +178,13 @@ static bool was_writable(struct az_catalog *catalog, const struct az_type *type,
 static json_t *search_versions(struct az_catalog *catalog, const struct az_type *type, const char *rest,
                                struct az_error *err) {
   json_auto_t *steps = pol_path_parse(rest);
-  bool read_only = false, has_moved = false;
+  bool read_only = false;
   json_auto_t *path = steps ? search_type(type, steps, &read_only) : NULL;
   if (!path || !(json_is_null(path) || read_only)) return json_incref(path);
 
   json_auto_t *versions = az_catalog_versions(catalog, type->name, err);
   if (!versions) return NULL;
-  if (!json_is_null(path)) {
-    if (!was_writable(catalog, type, versions, steps, &has_moved, err)) return NULL;
-    return has_moved ? az_unknown_new(false) : json_incref(path);
-  }
+  if (!json_is_null(path)) return unless_moved(catalog, type, versions, steps, path, err);
 
   AZ_EACH_ITEM (versions, version) {
     if (az_version_compare(json_string_value(version), type->schema_version) <= 0) continue;

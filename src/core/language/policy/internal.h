@@ -107,6 +107,8 @@ struct pol_binding {
 /* What is worked out once for each type at each API version. */
 struct pol_type {
   const char *name, *api_version;
+  bool is_container;               /* a group or a subscription */
+  bool is_deployment;              /* any other type of Microsoft.Resources, which policies pass over */
   const struct az_type *described; /* NULL if the catalog lacks it */
   json_t *paths;                   /* by field, as pol_path_of gives them */
   struct az_vector bindings;       /* those whose rule the type alone does not rule out */

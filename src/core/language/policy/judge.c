@@ -43,13 +43,16 @@ static bool find_type(struct pol_evaluation *evaluation) {
   if ((evaluation->type = az_map_get(&policies->types, key))) return true;
 
   struct pol_type *type = evaluation->type = az_pool_alloc(pool, 1, sizeof *type, err);
-  bool ok = type && (type->name = az_pool_text(pool, name, err)) &&
+  if (!type) return false;
+  type->is_container = az_text_same(name, POL_GROUP_TYPE) || az_text_same(name, POL_SUBSCRIPTION_TYPE);
+  type->is_deployment = az_text_starts(name, "Microsoft.Resources/") && !type->is_container;
+  bool ok = (type->name = az_pool_text(pool, name, err)) &&
             (!version || (type->api_version = az_pool_text(pool, version, err))) &&
             (type->paths = az_pool_keep(pool, json_object(), err)) &&
             (type->constants = az_pool_keep(pool, json_object(), err)) &&
             pol_type_describe(policies->catalog, name, version, &type->described, err) &&
             select_bindings(*evaluation) && az_map_put(&policies->types, key, type, err);
-  if (type && !ok) az_vector_free(&type->bindings);
+  if (!ok) az_vector_free(&type->bindings);
   return ok;
 }
 

@@ -12,16 +12,12 @@ const json_t *pol_subscription_of(const struct pol_evaluation *evaluation) {
   return id ? az_map_find(&evaluation->policies->subscriptions, id, az_id_subscription_size(id)) : NULL;
 }
 
-static bool is_container(const struct pol_type *type) {
-  return az_text_same(type->name, POL_GROUP_TYPE) || az_text_same(type->name, POL_SUBSCRIPTION_TYPE);
-}
-
 /* Indexed is for what has tags and a location, other than groups and subscriptions. */
 static bool suits_mode(const struct pol_evaluation *evaluation) {
   const struct pol_document *definition = evaluation->binding->definition;
   const struct pol_type *type = evaluation->type;
   if (!definition || definition->mode == POL_ALL) return true;
-  if (is_container(type)) return false;
+  if (type->is_container) return false;
 
   /* The published types leave these out for some that have them, so a location that is sent counts too. */
   const struct az_schema *body = type->described ? type->described->body : NULL;
@@ -125,9 +121,9 @@ static enum pol_truth exempts(struct pol_evaluation *evaluation, const struct po
 
 enum pol_truth pol_reaches(struct pol_evaluation *evaluation) {
   const struct pol_binding *binding = evaluation->binding;
-  bool is_deployment_itself =
-      az_text_starts(evaluation->type->name, "Microsoft.Resources/") && !is_container(evaluation->type);
-  if (!suits_mode(evaluation) || (is_deployment_itself && !evaluation->policies->on_trial)) return POL_FALSE;
+
+  if (!suits_mode(evaluation) || (evaluation->type->is_deployment && !evaluation->policies->on_trial))
+    return POL_FALSE;
   if (!binding->assignment) return POL_TRUE;
 
   /* Whoever loads an assignment of a management group means it to hold, unless it is known not to. */
