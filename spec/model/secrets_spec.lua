@@ -24,7 +24,7 @@ describe("the classifier of secrets", function()
   it("knows a secret's name in any spelling", function()
     local names = [[adminPassword DB_PASSWORD dbpassword db-pwd client_secret Auth__ClientSecret apiKey APIKEY
       primaryKey2 GITHUB_TOKEN connectionString privateKeyPem passwordValue]]
-    judges("property", true, under("canary", names .. " dbpass"))
+    judges("property", true, under("canary", names .. " dbpass BASIC_AUTH"))
     judges("property", true, { Authorization = "Basic YTpi", auth = "Bearer canary" })
   end)
 

@@ -9,7 +9,7 @@ local options = require "azure.program.options"
 ---@field position? integer # of the resource in the expansion
 ---@field earlier? { body: table, earlier?: table } # the write of that resource before this one
 ---@field time? string # what utcNow() gives there, if not the time of the run
----@field observe? fun(pending: azure.Pending, answers: any[]) # is told the values of the leaves, once those are known
+---@field observe? fun(pending: userdata, answers: any[]) # is told the values of the leaves, once those are known
 
 local values = {}
 

@@ -11,8 +11,8 @@ enum { LONGEST_NAME = 96 };
 
 static const char *const PASSWORDS[] = {"password", "passwd",    "passphrase", "passcode", "pwd",
                                         "dbpass",   "adminpass", "rootpass",   NULL};
-static const char *const SECRETS[] = {"secret",  "connectionstring", "connstring",      "connstr",
-                                      "pfxblob", "customdata",       "accesssignature", NULL};
+static const char *const SECRETS[] = {"secret",     "connectionstring", "connstring", "connstr", "pfxblob",
+                                      "customdata", "accesssignature",  "basicauth",  NULL};
 static const char *const SECRET_KEYS[] = {
     "access",         "account",         "admin",    "api",          "app",       "auth",
     "authentication", "authorization",   "client",   "consumer",     "extension", "function",
