@@ -153,9 +153,11 @@ describe("a deleted vault", function()
     local plan = assert(world:preview(fixture.one(function()
       fixture.vault(
         "vault",
-        { name = fixture.identity("source").principalId:apply(function()
-          return "vault"
-        end) }
+        {
+          name = fixture.identity("source").principalId:apply(function()
+            return "vault"
+          end),
+        }
       )
     end)))
     assert.matches("this recovers it", fixture.step(plan, "vault").note)
@@ -259,18 +261,25 @@ describe("a deleted vault", function()
       assert.same({}, fixture.ops(world:preview()))
     end)
 
-    local DECLARED = {
-      ["in its list"] = LISTED,
-      ["on its own"] = function()
+    local function onItsOwn(objectId)
+      return function()
         fixture.group()
         local vaultName = fixture.vault("vault").name
         azure.keyvault.AccessPolicy(
           "reader",
-          { resourceGroupName = "rg", vaultName = vaultName, policy = policy(OURS) }
+          { resourceGroupName = "rg", vaultName = vaultName, policy = policy(objectId) }
         )
-      end,
-    }
-    for how, first in pairs(DECLARED) do
+      end
+    end
+
+    it("does not bring back our policy, if its replacement gives that to another principal", function()
+      local world <close> = shared(onItsOwn(OURS))
+      local other = OURS:gsub("^a", "c")
+      assert(world:up(onItsOwn(other), { replace = { "vault" }, allowReplace = true }))
+      assert.same({ THEIRS, other }, principals(world))
+    end)
+
+    for how, first in pairs { ["in its list"] = LISTED, ["on its own"] = onItsOwn(OURS) } do
       it("does not bring back our policy " .. how .. ", if its replacement drops that", function()
         local world <close> = shared(first)
         assert(world:up(program {}, { replace = { "vault" }, allowReplace = true }))

@@ -201,7 +201,7 @@ static bool choose(struct az_removal_step *removal, enum az_removal_kind kind, c
  * may be so if it is deleted first, alone or with a container of its own. */
 static bool would_be_recovered(const struct az_removal_step *removal) {
   const struct az_removal_step *container = removal->container;
-  if (removal->successor || !container->subject.type->rules->soft_delete.given) return false;
+  if (az_removal_comes_back(removal) || !container->subject.type->rules->soft_delete.given) return false;
 
   bool is_early = false;
   for (const struct az_removal_step *outer = container; outer; outer = outer->container)
