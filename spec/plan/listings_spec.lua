@@ -93,6 +93,26 @@ describe("a plan with nothing to do", function()
     assert.same({ networkSecurityGroups = 1 }, reads(world))
   end)
 
+  it("lists two children of one parent, once the reads are more than Azure takes at once", function()
+    local function topics(count)
+      return function()
+        local bus = azure.servicebus.Namespace("bus", {}, { parent = fixture.group() })
+        for index = 1, count do
+          local topic = azure.servicebus.Topic("t" .. index, {}, { parent = bus })
+          azure.servicebus.Subscription("a" .. index, {}, { parent = topic })
+          azure.servicebus.Subscription("b" .. index, {}, { parent = topic })
+        end
+      end
+    end
+    local world <close> = deployed(topics(20))
+    assert.same({}, fixture.ops(world:preview()))
+    assert.is_nil(reads(world).subscriptions)
+
+    assert(world:up(topics(130)))
+    assert.same({}, fixture.ops(world:preview()))
+    assert.same({ 130, nil }, { reads(world).subscriptions, reads(world).a1 })
+  end)
+
   it("follows the pages, but not for the last few", function()
     local world <close> = deployed(many(fixture.nsg, 32), { pageSize = 10 })
     assert.same({}, fixture.ops(world:preview()))

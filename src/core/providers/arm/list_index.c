@@ -11,7 +11,8 @@
 enum {
   USUAL_PAGE = 100,
   /* Fewer requests than this all go out at once, and a subscription's listings would only add to the wait. */
-  FEWEST_WORTH_WIDENING = 50
+  FEWEST_WORTH_WIDENING = 50,
+  READ_BURST = 250 /* past that many, each read costs time */
 };
 
 /* Any other record is about to get a new baseline, which only a GET can give. */
@@ -126,10 +127,7 @@ static bool widen(struct az_list_index *list_index, struct az_list_query *query,
 }
 
 static bool widen_all(struct az_list_index *list_index, struct az_error *err) {
-  size_t count = list_index->queries.values.count, cost = 0;
-  AZ_EACH (list_index->queries.values, const struct az_list_query, query) cost += cost_of(query);
-  if (cost < FEWEST_WORTH_WIDENING) return true;
-
+  size_t count = list_index->queries.values.count;
   for (size_t i = 0; i < count; i++)
     if (!widen(list_index, list_index->queries.values.items[i], err)) return false;
 
@@ -137,6 +135,16 @@ static bool widen_all(struct az_list_index *list_index, struct az_error *err) {
   AZ_EACH (list_index->queries.values, struct az_list_query, query)
     if (query->wider && query->wider->saves < AZ_GETS_PER_PAGE * pages_of(query->wider)) query->wider = NULL;
   return true;
+}
+
+/* Children have no wider listing. But those of our own parent are mostly ours, so that one request is likely
+ * to do for two or three. */
+static void lower_bar(struct az_list_index *list_index, const struct az_state *state) {
+  AZ_EACH (list_index->queries.values, struct az_list_query, query) {
+    const struct az_list_target *member = query->targets.items[0];
+    const struct az_record *parent = az_state_container(state, member->id);
+    query->serves_pair = parent && !az_id_is_group(parent->id) && query->members < AZ_GETS_PER_PAGE;
+  }
 }
 
 static bool add_all(struct az_list_index *list_index, const struct az_run_view *view, struct az_error *err) {
@@ -157,7 +165,11 @@ static bool add_all(struct az_list_index *list_index, const struct az_run_view *
     target->parents = holder_of(list_index, target);
     if (target->parents && !add_target(target->parents, target, err)) return false;
   }
-  return widen_all(list_index, err);
+
+  size_t cost = 0;
+  AZ_EACH (list_index->queries.values, const struct az_list_query, query) cost += cost_of(query);
+  if (cost > READ_BURST) lower_bar(list_index, view->state);
+  return cost < FEWEST_WORTH_WIDENING || widen_all(list_index, err);
 }
 
 /* With half an index, some records would wait for a listing that does not know them. */

@@ -18,6 +18,7 @@ struct az_list_query {
   size_t missing;              /* those of `targets` that no listing has shown yet */
   size_t members;              /* those of `targets` that are no children */
   size_t saves;                /* the requests that all of them would cost without it */
+  bool serves_pair;            /* its first page is worth asking for two */
 
   /* The rest is set once it is being read (listing.c). */
   struct az_arm *arm;

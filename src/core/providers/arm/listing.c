@@ -13,7 +13,7 @@ static void on_page(struct az_op *op, void *context);
 static bool is_worth_a_page(const struct az_list_query *query) {
   size_t saved = query->found * query->saves / query->targets.count;
   size_t earned = query->saves / GETS_PER_BLIND_PAGE + saved / AZ_GETS_PER_PAGE;
-  return query->missing >= AZ_GETS_PER_PAGE && query->pages <= earned;
+  return query->missing >= (query->serves_pair ? 2 : AZ_GETS_PER_PAGE) && query->pages <= earned;
 }
 
 /* Whether `query` is `own`, or the subscription's listing that takes that in. */
