@@ -42,7 +42,7 @@ local TOOLS = {
     end,
     deploy = {
       { HOME .. "/bin/terraform", "init" },
-      { HOME .. "/bin/terraform", "apply", "-auto-approve", "-parallelism=200" },
+      { HOME .. "/bin/terraform", "apply", "-auto-approve", "-parallelism=60" },
     },
     plan = { HOME .. "/bin/terraform", "plan", "-detailed-exitcode" },
   },

@@ -9,8 +9,8 @@ BENCH = tools/isolated $(CHECKOUT_ENV) AZLUA="$(CURDIR)/$(BUILD)/azlua" $(if $(O
         PEERS_TERRAFORM="$(PEERS_TERRAFORM)" PEERS_BICEP="$(PEERS_BICEP)" \
         PEERS_NODE_MODULES="$(PEERS_NODE_MODULES)" REFERENCE_DATA="$(REFERENCE_DATA)" $(LUA)
 
-.PHONY: bench bench-scale bench-growth bench-path
-bench bench-scale bench-growth bench-path:
+.PHONY: bench bench-scale bench-growth bench-path bench-commands
+bench bench-scale bench-growth bench-path bench-commands:
 	@$(SETUP) test bench
 	+@$(SUBMAKE) all
 	@$(BENCH) $(BENCH_SCRIPT)
@@ -18,6 +18,7 @@ bench: BENCH_SCRIPT = bench/peers.lua
 bench-scale: BENCH_SCRIPT = bench/scale.lua
 bench-growth: BENCH_SCRIPT = bench/growth.lua
 bench-path: BENCH_SCRIPT = bench/longest_path.lua
+bench-commands: BENCH_SCRIPT = bench/commands.lua
 
 # POLICIES is a folder of Azure Policy definitions, such as built-in-policies/policyDefinitions of Azure/azure-policy.
 PEERS_CHECKOV ?= $(TOOLS)/checkov/bin/checkov
