@@ -66,6 +66,40 @@ describe("a resource whose id is learnt only while applying", function()
     assert.same({}, fixture.ops(world:preview()))
   end)
 
+  it("stays ours after joining the list of a parent that is replaced", function()
+    local world <close> = fixture.start()
+    local apart = one(function()
+      fixture.subnet("web", fixture.network "net")
+    end)
+    assert(world:up(apart))
+    assert(world:up(
+      one(function()
+        fixture.network(
+          "net",
+          { subnets = { scenario.inlineSubnet(late(fixture.identity "source", "web")) } }
+        )
+      end),
+      { replace = "net" }
+    ))
+
+    assert.is_true(fixture.step(assert(world:preview(apart)), "web").import)
+  end)
+
+  it("does not overwrite a member of its parent's list under the plan of another update", function()
+    local world <close> = fixture.start()
+    assert(world:up(one(function()
+      local net = fixture.network("net", { subnets = { scenario.inlineSubnet "listed" } })
+      fixture.subnet("apart", net, { addressPrefix = "10.0.2.0/24" })
+    end)))
+
+    local _, err = world:up(one(function()
+      local name = late(fixture.identity "source", "listed")
+      fixture.subnet("apart", fixture.network "net", { name = name, addressPrefix = "10.0.2.0/24" })
+    end))
+    assert.matches("turns out to be an update of another resource", err.message)
+    assert.is_nil(world:request("PUT", "listed"))
+  end)
+
   it("is not deleted first when its id turns out to be the same", function()
     local world <close> = fixture.start()
     assert(world:up(one(fixture.storage, "data", { name = "files" })))
@@ -262,13 +296,12 @@ describe("a run that learns an id while applying", function()
     local function program(edition, inline, name)
       return one(function()
         local network = fixture.network("net", { subnets = inline })
-        fixture.subnet("own", network, { name = lateIn(edition, name), addressPrefix = "10.0.2.0/24" })
+        fixture.subnet("own", network, { name = lateIn(edition, name) })
       end)
     end
     assert(world:up(program(1, { scenario.inlineSubnet "a" }, "b")))
-    assert(world:up(program(2, nil, "a")))
+    assert.is_true(fixture.step(assert(world:up(program(2, nil, "a"))), "own").import)
     assert.is_nil(world:request("PUT", "net"))
-    assert.equal(200, world:request("PUT", "a").status)
   end)
 
   describe("that is another resource's of the stack", function()

@@ -82,6 +82,20 @@ describe("a vault's secret", function()
     assert(world:destroy())
   end)
 
+  it("of someone else's still guards the vault when its list is refused just before the delete", function()
+    local world <close> = services.strict()
+    assert(world:up(program {}))
+    world.emulator:set(world:id(VAULT .. "/secrets/theirs"), { properties = { value = "v" } })
+
+    assert.is_nil(world:destroy {
+      confirm = function()
+        world.emulator:inject { method = "GET", path = "/secrets", status = 400, times = math.huge }
+        return true
+      end,
+    })
+    assert.same({}, world:writes())
+  end)
+
   it("stays in the state when its vault could not be deleted", function()
     local world <close> = services.strict()
     assert(world:up(program { "first" }))
@@ -151,14 +165,11 @@ describe("a deleted vault", function()
   it("may be recovered, says a plan that does not know its id", function()
     local world <close> = services.strict()
     local plan = assert(world:preview(fixture.one(function()
-      fixture.vault(
-        "vault",
-        {
-          name = fixture.identity("source").principalId:apply(function()
-            return "vault"
-          end),
-        }
-      )
+      fixture.vault("vault", {
+        name = fixture.identity("source").principalId:apply(function()
+          return "vault"
+        end),
+      })
     end)))
     assert.matches("this recovers it", fixture.step(plan, "vault").note)
   end)

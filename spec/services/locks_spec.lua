@@ -58,6 +58,17 @@ describe("a lock of ours", function()
     assert.same({}, world:writes())
   end)
 
+  it("does not come off in a run whose targets leave out the one that takes over", function()
+    assert(world:up(program { level = "CanNotDelete" }))
+
+    local _, err = world:up(function()
+      program {}()
+      azure.type "Microsoft.Authorization/locks"("next", { scope = world:id(), level = "CanNotDelete" })
+    end, { target = "lock" })
+    assert.matches("add it to the targets", err.message)
+    assert.same({}, world:writes())
+  end)
+
   it("goes on after the deletes of the same run", function()
     assert(world:up(program {}))
     assert(world:up(program { level = "CanNotDelete", alone = true }))

@@ -289,7 +289,11 @@ static bool was_deleted(const void *context, const char *id) {
   const struct az_applier *applier = context;
   const struct az_removal_step *step = az_map_get(&applier->plan->removals, id);
   if (!step || step->how.kind != AZ_DELETED || az_removal_comes_back(step)) return false;
-  return applier->results.removal_outcomes[step->position] == AZ_DONE;
+  const enum az_outcome *outcomes = applier->results.removal_outcomes;
+
+  /* A parent that has been made anew since has it only if its new list does. */
+  if (step->container && outcomes[step->container->position] == AZ_DONE) return false;
+  return outcomes[step->position] == AZ_DONE;
 }
 
 static json_t *without_deleted(const struct az_applier *applier, const struct az_type *type, const char *id,

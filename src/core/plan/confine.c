@@ -21,7 +21,9 @@ static bool lifts_unshown(const struct az_write_step *shown, const struct az_wri
 /* A create may come down to an update of what the plan would have deleted, which is less than it showed. */
 static bool updates_another(const struct az_plan *confirmed, const struct az_write_step *shown,
                             const struct az_write_step *step) {
-  if (!step->record || !step->facts.read.exists) return false;
+  if (!step->facts.read.exists) return false;
+  bool leaves_parent = step->imports && !step->vertex->resource->import;
+  if (!step->record) return shown->record && leaves_parent;
   if (shown->record) return !has_same_record(shown, step);
   const struct az_removal_step *removal = az_map_get(&confirmed->removals, step->id);
   return !removal || removal->how.kind >= AZ_LEFT;

@@ -28,6 +28,7 @@ struct lock {
   bool *needs_it; /* by position: the vertices that need the lock, however indirectly */
   bool is_needed;
   bool is_awaited;               /* it is removed, and some work waits for that */
+  bool is_left_out;              /* it stands for a write that the run's targets leave out */
   struct az_vector predecessors; /* the locks that it takes over from */
 };
 
@@ -390,6 +391,11 @@ static bool add_declared(struct locks *locks, struct az_write_step *step, struct
   if (step->id && read->exists) lock.before = bar_of(type, read->answer);
   lock.after =
       step->role == AZ_MANAGED && step->verb != AZ_SAME ? bar_of(type, step->facts.body) : lock.before;
+  if (!add_lock(locks, lock, err)) return false;
+  if (step->role != AZ_HELD || !step->id || bar_of(type, step->facts.body) <= lock.before) return true;
+
+  lock.after = bar_of(type, step->facts.body);
+  lock.is_left_out = true;
   return add_lock(locks, lock, err);
 }
 
@@ -470,6 +476,14 @@ static bool untangle_lifting(const struct lock *lock, struct az_error *err) {
   return true;
 }
 
+static void refuse_gap(const struct lock *left_out, struct az_error *err) {
+  AZ_EACH (left_out->predecessors, const struct lock, old) {
+    az_error_set(err, AZ_CONFLICT, "takes over from the lock %s, which this run lifts; add it to the targets",
+                 old->id);
+    az_fail_vertex(left_out->plan->run->graph, left_out->write->vertex, err);
+  }
+}
+
 static bool precede_predecessors(const struct lock *lock, struct az_error *err) {
   struct az_write_step *write = lock->write;
   AZ_EACH (lock->predecessors, const struct lock, old) {
@@ -495,8 +509,12 @@ bool az_plan_locks(struct az_planner *planner, struct az_error *err) {
 
   AZ_EACH (locks.all, struct lock, lock)
     if (!find_takeovers(&locks, lock, err)) return false;
-  AZ_EACH (locks.all, struct lock, lock)
-    if (!arrange_all(lock, err)) return false;
+  AZ_EACH (locks.all, struct lock, lock) {
+    if (lock->is_left_out)
+      refuse_gap(lock, err);
+    else if (!arrange_all(lock, err))
+      return false;
+  }
   AZ_EACH (locks.all, const struct lock, lock)
     if (!untangle_lifting(lock, err)) return false;
   AZ_EACH (locks.all, const struct lock, lock)

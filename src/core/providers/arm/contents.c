@@ -239,6 +239,13 @@ static bool is_not_served(const struct az_error *err, const char *api_version) {
   return err->status == 400 || err->status == 404 || err->status == 405 || err->status == 501;
 }
 
+/* A list in which the plan has found something is served, whatever Azure says now. Only a 404 empties it. */
+static bool has_had_children(const struct search *search, const char *path) {
+  AZ_EACH_ITEM (search->inquiry->found_before, id)
+    if (az_text_same(json_string_value(id), path) || az_id_within(json_string_value(id), path)) return true;
+  return false;
+}
+
 static enum az_outcome look_at_child_type(struct search *search, const json_t *child, bool ahead,
                                           struct az_error *err) {
   AZ_AUTO_TEXT *path = az_text_format("%s/%s", search->subject->id, az_json_text(child, "path"));
@@ -253,7 +260,8 @@ static enum az_outcome look_at_child_type(struct search *search, const json_t *c
   search->list = path;
   search->child = child;
   enum az_outcome outcome = ask(search, query, &ids, err);
-  if (outcome == AZ_FAIL && is_not_served(err, version)) return AZ_DONE;
+  if (outcome == AZ_FAIL && is_not_served(err, version))
+    return az_done_if(err->status == 404 || !has_had_children(search, path));
   AZ_TRY(outcome);
   if (json_is_null(ids) && json_object_get(child, "single")) return AZ_DONE;
   if (!json_is_true(ids)) return note_foreign(search, ids, err);
@@ -308,10 +316,16 @@ static enum az_outcome look_for_released(struct search *search, const json_t *en
 
 /* All are asked at once. The search starts again from its top after a wait, so it waits for the last one. */
 static enum az_outcome look_for_all_released(struct search *search, struct az_error *err) {
+  const struct az_run_view *view = az_arm_view(search->job->provider);
   const json_t *last_open = NULL;
   AZ_EACH_MEMBER (search->inquiry->owners, key, entry) {
     if (az_owner_of_entry(entry) != AZ_OWNER_RELEASED) continue;
     if (is_ours(search, key) || json_object_get(search->found, key)) continue;
+
+    /* It may have come back to the stack in the list of a parent. */
+    enum az_owner owner;
+    if (!az_state_owner(view->state, view->settings->catalog, key, &owner, err)) return AZ_FAIL;
+    if (owner == AZ_OWNER_US && az_state_container(view->state, key) != search->subject->record) continue;
 
     enum az_outcome outcome = look_for_released(search, entry, true, err);
     if (outcome == AZ_FAIL) return AZ_FAIL;
