@@ -41,6 +41,7 @@ return {
   providerFingerprint = lazy("azure.provider.registry", "fingerprint"),
   renderPlan = lazy("azure.render", "plan"),
   getSecret = lazy("azure.script", "getSecret"),
+  listBuiltIn = lazy("azure.script", "listBuiltIn"),
   startBuiltIn = lazy("azure.script", "startBuiltIn"),
   waitUntil = lazy("azure.script", "waitUntil"),
   pathArgumentOfId = lazy("azure.script.path_arguments", "ofId"),

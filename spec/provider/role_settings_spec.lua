@@ -74,6 +74,18 @@ describe("authorization.RoleSettings", function()
     assert.same(first, (policyAt(world, world.subscription)))
   end)
 
+  it("sets back what a run that was cut short has written", function()
+    local world <close> = fixture.start(nil, { strict = true, lro = false })
+    local first = policyAt(world, world.subscription)
+    local rules = { [ACTIVATION] = { maximumDuration = "PT1H" } }
+    local more = with({ [APPROVAL] = { setting = { isApprovalRequired = true } } }, rules)
+    assert(world:up(program(world, rules)))
+    world:cutShortAfter("PATCH", POLICIES, program(world, more))
+    local step = fixture.step(assert(world:up(program(world, rules))), "owner")
+    assert.same({ "rules." .. APPROVAL .. ".setting.isApprovalRequired" }, fixture.paths(step))
+    assert.same(first[APPROVAL], policyAt(world, world.subscription)[APPROVAL])
+  end)
+
   it("takes a role and a scope that the same run makes", function()
     local world <close> = fixture.start(nil, { strict = true, lro = false })
     local made = assert(world:up(function()

@@ -47,6 +47,21 @@ function World:destroy(options)
   return self:stack():destroy(options)
 end
 
+-- An `up` that ends as if killed, once a request to a path that holds this text has taken effect and is not answered.
+function World:cutShortAfter(method, path, program)
+  local stack = self:stack(program)
+  self.emulator:inject { method = method, path = path, delay = 60 }
+  local running, hasArrived = stack:start "up", false
+  while not hasArrived do
+    assert(not running:done(), "the run has sent no such request")
+    self.client:step(0.005)
+    for _, request in ipairs(self.emulator:requests()) do
+      hasArrived = hasArrived or request.method == method and request.path:find(path, 1, true)
+    end
+  end
+  stack:close()
+end
+
 -- The id of the group "rg", or of something in it: world:id "Microsoft.Network/virtualNetworks/net".
 function World:id(rest)
   return self.subscription .. "/resourceGroups/rg" .. (rest and "/providers/" .. rest or "")

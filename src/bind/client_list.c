@@ -217,6 +217,11 @@ static int list_class(lua_State *L, const struct az_class *class, const char *wh
 static int list(lua_State *L, const char *what, bool whole) {
   bind_check_client(L, CLIENT);
   lua_settop(L, OPTIONS);
+  if (lua_istable(L, SUBJECT)) { /* the class of a provider in Lua */
+    lua_pushboolean(L, whole);
+    return bind_delegate(L, "listBuiltIn");
+  }
+
   const struct az_class *class = luaL_testudata(L, SUBJECT, BIND_CLASS_TYPE);
   return class ? list_class(L, class, what, whole) : list_path(L, what, whole);
 }

@@ -103,13 +103,20 @@ static const json_t *known_body(lua_State *L, const struct bind_target *target) 
   return body;
 }
 
-/* The options are at index 3. */
+/* An answer that a built-in provider has given a script says in its metatable what it is about. */
+static bool is_built_in_answer(lua_State *L) {
+  return lua_istable(L, TARGET) && luaL_getmetafield(L, TARGET, "builtIn") != LUA_TNIL;
+}
+
+static struct bind_target check_target(lua_State *L, const char *what) {
+  return is_built_in_answer(L) ? (struct bind_target){0} : bind_check_target(L, TARGET, what);
+}
+
+/* The verb's other arguments are at indexes 3 and 4. */
 static int start_in_lua(lua_State *L, const char *verb, const struct bind_target *target) {
-  static const char *const NO_NAMES[] = {NULL};
-  const char *type_name = bind_check_resource(L, TARGET, verb)->declaration.type->name;
-  bind_check_options(L, 3, type_name, NO_NAMES);
   json_t **inputs = bind_new_slot(L);
-  check_memory(L, (*inputs = az_value_reveal(known_body(L, target))) != NULL);
+  *inputs = target->resource ? az_value_reveal(known_body(L, target)) : json_object();
+  check_memory(L, *inputs);
 
   bind_push_callback(L, "startBuiltIn");
   lua_pushvalue(L, CLIENT);
@@ -117,13 +124,15 @@ static int start_in_lua(lua_State *L, const char *verb, const struct bind_target
   lua_pushvalue(L, TARGET);
   bind_push_json(L, *inputs);
   lua_pushboolean(L, bind_as_allowed(L, CLIENT, (struct az_request){0}).read_only);
-  lua_call(L, 5, 1);
+  lua_pushvalue(L, 3);
+  lua_pushvalue(L, 4);
+  lua_call(L, 7, 1);
   return 1;
 }
 
 int bind_client_get(lua_State *L) {
-  begin(L, 3);
-  struct bind_target target = bind_check_target(L, TARGET, "client:get");
+  begin(L, 4);
+  struct bind_target target = check_target(L, "client:get");
   if (!target.id) return start_in_lua(L, "get", &target);
 
   struct az_request request = request_for("GET", &target);
@@ -137,8 +146,8 @@ int bind_client_get(lua_State *L) {
 }
 
 int bind_client_delete(lua_State *L) {
-  begin(L, 3);
-  struct bind_target target = bind_check_target(L, TARGET, "client:delete");
+  begin(L, 4);
+  struct bind_target target = check_target(L, "client:delete");
   const struct az_resource *resource = target.resource ? target.resource : &NO_OPTIONS;
   if (resource->protect || resource->retain)
     bind_raise(L, "%s has the option %s; to delete it all the same, give its id", resource->name,
@@ -155,7 +164,7 @@ int bind_client_delete(lua_State *L) {
 }
 
 int bind_client_create(lua_State *L) {
-  begin(L, 3);
+  begin(L, 4);
   const struct az_resource *resource = bind_check_resource(L, TARGET, "client:create");
   if (lua_getiuservalue(L, TARGET, RESOURCE_SESSION) != LUA_TNIL)
     bind_raise(L, "%s belongs to a stack, which creates it itself", resource->name);
@@ -204,9 +213,18 @@ static const json_t *check_named_values(lua_State *L, int index, const char *wha
 int bind_client_update(lua_State *L) {
   static const char *const MORE_OPTIONS[] = {"validate", NULL};
   begin(L, 4);
-  struct bind_target target = bind_check_arm_target(L, TARGET, "client:update");
+  struct bind_target target = check_target(L, "client:update");
   struct az_request request = request_for("PUT", &target);
   request.body = check_named_values(L, 3, "args", "arguments");
+  if (!target.id) {
+    if (az_value_holds(request.body, AZ_OUTPUT)) bind_raise(L, "client:update " BIND_NEEDS_STACK);
+    json_t **args = bind_new_slot(L);
+    check_memory(L, (*args = az_value_reveal(request.body)) != NULL);
+    bind_push_json(L, *args);
+    lua_replace(L, 3);
+    return start_in_lua(L, "update", &target);
+  }
+
   bind_request_options(L, 4, "client:update", MORE_OPTIONS, &request);
 
   struct az_direct_order order = order_for(L, AZ_DIRECT_UPDATE, &target, &request);

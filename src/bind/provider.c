@@ -48,6 +48,7 @@ static int new_type(lua_State *L) {
   defined->type.traits.one_time_secret = bind_flag_option(L, 2, "oneTimeSecret", false);
   defined->type.traits.keeps_name = bind_flag_option(L, 2, "keepsName", false);
   defined->recovers = bind_flag_option(L, 2, "recovers", false);
+  defined->sets_back = bind_flag_option(L, 2, "setsBack", false);
 
   defined->shared = bind_texts_option(L, 2, "shared");
   lua_setiuservalue(L, 3, UV_SHARED);

@@ -61,7 +61,7 @@ static void push_client(lua_State *L, const struct bind_session *session, const 
 static int start_protected(lua_State *L) {
   const struct visit *visit = prepare(L, "startForProvider");
   const struct az_host_call *call = visit->given;
-  static const char *const READS[] = {"read", "contents", "recoverable", NULL};
+  static const char *const READS[] = {"read", "contents", "foreign", "recoverable", NULL};
   if (!az_text_among(call->function, READS)) visit->session->host->context.read_only_clients = NULL;
   lua_pushinteger(L, call->number);
 

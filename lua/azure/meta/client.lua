@@ -120,6 +120,7 @@
 ---@field parent? azure.Target # for a child resource, or one that is attached to another
 ---@field subscriptions? (string|{ id: string })[] # read side by side; the client's by default
 ---@field tags? table<string, string> # each item has all of these
+---@field filter? string # for a class of azure.entra: Microsoft Graph's $filter
 
 ---@class azure.WaitOptions
 ---@field timeout? number|string # (2 hours)

@@ -15,15 +15,19 @@
 ---@class azure.entra.ServicePrincipalLookup: azure.entra.Lookup
 ---@field appId? any
 
+---@class azure.entra.DirectoryClass: azure.Provider
+---@field get fun(name: string, objectId: any, opts?: { client?: azure.Client, dependsOn?: any }): any, azure.Error?
+---@overload fun(name: string, args?: table, opts?: table): any
+
 ---@class azure.entra.Module
 ---@field AppRoleAssignment azure.Provider
----@field Application azure.Provider
+---@field Application azure.entra.DirectoryClass
 ---@field ApplicationPassword azure.Provider
 ---@field FederatedIdentityCredential azure.Provider
----@field Group azure.Provider
+---@field Group azure.entra.DirectoryClass
 ---@field GroupMember azure.Provider
 ---@field PermissionGrant azure.Provider
----@field ServicePrincipal azure.Provider
+---@field ServicePrincipal azure.entra.DirectoryClass
 ---@field getGroup fun(args: azure.entra.GroupLookup): any, azure.Error?
 ---@field getServicePrincipal fun(args: azure.entra.ServicePrincipalLookup): any, azure.Error?
 ---@field getUser fun(args: azure.entra.UserLookup): any, azure.Error?

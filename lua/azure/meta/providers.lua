@@ -22,6 +22,7 @@
 ---@field cache table # shared by the calls of one run
 ---@field accessGranted boolean # this run, or one just before it, has made a role assignment or an access policy
 ---@field attempted? table[] # the inputs of writes that were cut short
+---@field declared? table # in `foreign` and `recoverable`: the inputs, with secrets and unknowns masked
 ---@field recorded? table # the outputs that the state has
 ---@field since? number # when a create began that has not ended
 ---@field importId? string

@@ -6,7 +6,7 @@ local run = require "azure.loop.run"
 
 ---What the engine asks for.
 ---@class azure.ProviderRequest
----@field verb "create"|"read"|"update"|"delete"|"contents"|"recoverable"|"retire"
+---@field verb "create"|"read"|"update"|"delete"|"contents"|"foreign"|"recoverable"|"retire"
 ---@field type string
 ---@field name string
 ---@field id? string
@@ -150,7 +150,7 @@ end
 ---@return userdata?
 function calls.find(running, typeName)
   local entry = registry.find(running, typeName)
-  return entry and entry.hosted
+  return entry and entry.coreType
 end
 
 ---@param running azure.Running
@@ -170,11 +170,14 @@ function calls.start(running, number, request)
     importing = request.importing,
     mayList = request.mayList,
     applied = request.applied,
+    attempted = request.attempted,
   }
   if (registry.builtIn(request.type) or {}).inDirectory then
-    context.attempted, context.recorded, context.since = request.attempted, request.outputs, request.since
+    context.declared, context.recorded, context.since = request.inputs, request.outputs, request.since
     context.importId, context.recovers = request.importId, request.recovers
-    context.released = request.verb == "contents" and (request.inputs or {}).released or nil
+    if request.verb == "contents" then
+      context.declared, context.released = nil, (request.inputs or {}).released
+    end
   end
 
   if request.verb == "create" then

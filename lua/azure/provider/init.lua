@@ -40,7 +40,12 @@ local registry = require "azure.provider.registry"
 ---@field heldBy? string[] # likewise
 ---@field shared? string[] # as in src/core/model/schema/lua_type.h
 ---@field settings? string[] # likewise
----@field recoverable? function # as `read`, but gives the deleted resource that a create would bring back
+---@field argumentsOf? fun(outputs: table): table # for a type with `settings`: the arguments that would declare it
+---@field foreign? function # for a type with `handles`: as `read`, but gives as `foreign` what an update leaves in it
+---@field recoverable? function # likewise, for the deleted resource that a create would bring back; nil if there is none
+---@field setsBack? boolean # as in src/core/model/schema/lua_type.h
+---@field amend? fun(args: table, what: string, validate: boolean|"warn"): function # checks those of client:update, and gives what is called as `delete` is
+---@field list? fun(opts: any, what: string): fun(context: azure.ProviderContext): table<integer, { id: string, outputs: table }>?, any # checks those of client:list
 ---@field keepsName? boolean # a deleted one does, so it cannot be replaced under that
 ---@field retire? function # as `read`; removes the earlier one-time secrets (src/core/apply/retirement.c)
 
@@ -156,7 +161,12 @@ local function takeImport(entry, opts, what)
   return entry.builtIn and import == true or options.text(import, what .. ": import (the id that it has)")
 end
 
-local function validationOf(opts, running, what)
+---The option `validate`, or else the stack's.
+---@param opts table
+---@param running azure.Running
+---@param what string
+---@return boolean|"warn"
+function provider.validationOf(opts, running, what)
   local validate = opts.validate
   if validate == nil then
     validate = (running.options or {}).validate
@@ -187,7 +197,8 @@ local function declare(entry, name, args, opts)
   local import = takeImport(entry, opts, what)
 
   if builtIn then
-    local more = { name = name, opts = opts, import = import, validate = validationOf(opts, running, what) }
+    local more =
+      { name = name, opts = opts, import = import, validate = provider.validationOf(opts, running, what) }
     opts.validate = nil
     if builtIn.arguments then
       args = require("azure.provider.builtin.arguments").check(args, what, builtIn.arguments)
@@ -201,7 +212,7 @@ local function declare(entry, name, args, opts)
     placement = placementOf(builtIn, args, subscriptionId, running)
   end
 
-  local resource = core.declareLuaType(entry.hosted, name, args, opts, placement, import)
+  local resource = core.declareLuaType(entry.coreType, name, args, opts, placement, import)
   if running.options then
     registry.add(running, entry)
   end
@@ -226,7 +237,7 @@ local function constructorOf(entry)
   end
 
   local builtIn = entry.builtIn or {}
-  entry.hosted = core.luaType(entry.type, {
+  entry.coreType = core.luaType(entry.type, {
     reads = entry.read ~= nil,
     updates = entry.update ~= nil,
     stable = entry.stable,
@@ -244,6 +255,7 @@ local function constructorOf(entry)
     shared = builtIn.shared,
     settings = builtIn.settings,
     keepsName = builtIn.keepsName,
+    setsBack = builtIn.setsBack,
     recovers = builtIn.recoverable ~= nil,
     oneTimeSecret = builtIn.retire ~= nil,
   })
@@ -317,6 +329,7 @@ function provider.builtIn(builtIn)
     update = builtIn.update,
     delete = builtIn.delete,
     contents = builtIn.contents,
+    foreign = builtIn.foreign,
     recoverable = builtIn.recoverable,
     retire = builtIn.retire,
     replaceOn = builtIn.replaceOn,

@@ -3,7 +3,7 @@ local core = require "azure.core"
 
 ---What `azure.provider` was given, checked.
 ---@class azure.ProviderEntry: azure.ProviderDefinition
----@field hosted userdata # its type in the core
+---@field coreType userdata
 ---@field builtIn? azure.BuiltInProvider
 ---@field fingerprint? (string|azure.Output)[]|string # of its code, or why there is none, which only matters to a saved plan
 

@@ -131,27 +131,10 @@ function VERBS.delete(builtIn, id, _, found, context)
   return (done or not err) and true or nil, err
 end
 
----client:get, create and delete of a resource that a provider in Lua keeps.
----@param client azure.Client
----@param verb "get"|"create"|"delete"
----@param resource azure.Resource
----@param inputs table
----@param isReadOnly boolean # a stack's program is running, and this is one of its clients
----@return azure.Operation
-function script.startBuiltIn(client, verb, resource, inputs, isReadOnly)
-  local name, typeName = core.identify(resource)
-  local builtIn = require("azure.provider.registry").builtIn(typeName)
-    or core.raise(("%s is a %s, whose id only its stack's state keeps"):format(name, typeName))
-  local subscriptionId = builtIn.inDirectory and ""
-    or client:subscriptionId()
-    or core.raise(
-      name .. ": the client has no subscription; give it subscriptionId, or set ARM_SUBSCRIPTION_ID"
-    )
-
-  local id = builtIn.id(inputs, subscriptionId)
-  ---@type azure.ProviderContext
-  local context = {
-    client = isReadOnly and client:restrict { readOnly = true } or client,
+---@return azure.ProviderContext
+local function contextOf(client, name, id)
+  return {
+    client = client,
     name = name,
     id = id,
     cache = {},
@@ -159,19 +142,122 @@ function script.startBuiltIn(client, verb, resource, inputs, isReadOnly)
     applied = {},
     isScript = true,
   }
+end
+
+---An object of the directory has an `id` of its own, so its metatable keeps what makes it a target.
+local function answerOf(builtIn, id, outputs)
+  if builtIn.inDirectory then
+    return setmetatable(outputs, { builtIn = builtIn, id = id })
+  end
+  outputs.id = id
+  return outputs
+end
+
+---@return azure.BuiltInProvider
+---@return string name
+---@return string id
+---@return table known # what tells a read which one is meant, and our part of what is shared
+local function identify(client, target, inputs)
+  if type(target) == "table" then
+    local about = getmetatable(target)
+    return about.builtIn, about.id, about.id, { id = target.id }
+  end
+
+  local name, typeName = core.identify(target)
+  local builtIn = require("azure.provider.registry").builtIn(typeName)
+    or core.raise(("%s is a %s, whose id only its stack's state keeps"):format(name, typeName))
+  local subscriptionId = builtIn.inDirectory and ""
+    or client:subscriptionId()
+    or core.raise(
+      name .. ": the client has no subscription; give it subscriptionId, or set ARM_SUBSCRIPTION_ID"
+    )
+  return builtIn, name, builtIn.id(inputs, subscriptionId), inputs
+end
+
+---@param builtIn azure.BuiltInProvider
+local function updateWith(builtIn, args, given)
+  local what = "client:update"
+  local amend = builtIn.amend
+    or core.raise(("%s: a %s takes only create, get and delete"):format(what, builtIn.type))
+  local validate =
+    require("azure.provider").validationOf(options.check(given, what, { "validate" }), {}, what)
+  local write = amend(args, what, validate)
+  return function(_, id, _, found, context)
+    if not found then
+      return absent(id)
+    end
+    return write(id, found, context)
+  end
+end
+
+---client:get, create, update and delete of a resource that a provider in Lua keeps.
+---@param client azure.Client
+---@param verb "get"|"create"|"update"|"delete"
+---@param target azure.Resource|table # or an answer
+---@param inputs table
+---@param isReadOnly boolean # a stack's program is running, and this is one of its clients
+---@param ... any # the verb's other arguments
+---@return azure.Operation
+function script.startBuiltIn(client, verb, target, inputs, isReadOnly, ...)
+  local builtIn, name, id, known = identify(client, target, inputs)
+  local act = VERBS[verb]
+  if act then
+    options.check((...), builtIn.type, {})
+  else
+    act = updateWith(builtIn, ...)
+  end
+
+  local context = contextOf(isReadOnly and client:restrict { readOnly = true } or client, name, id)
   return start(client, function()
-    local _ = resource -- a blob's content lives as long as its declaration
-    local found, unread = builtIn.read(id, inputs, context) -- which tell it our part of what is shared
+    local _ = target -- a blob's content lives as long as its declaration
+    local found, unread = builtIn.read(id, known, context)
     if not found and unread then
       return nil, unread
     end
 
-    local result, err = VERBS[verb](builtIn, id, inputs, found, context)
-    if type(result) == "table" and not builtIn.inDirectory then
-      result.id = id
+    local result, err = act(builtIn, id, inputs, found, context)
+    if type(result) == "table" then
+      return answerOf(builtIn, id, result)
     end
     return result, err or not result and "it is not there after Azure has accepted it" or nil
   end)
+end
+
+---client:list and listAll of a provider's class. The iterator reads the whole list before it gives the first item.
+---@param client azure.Client
+---@param class table
+---@param given any
+---@param isWhole boolean
+---@return azure.Operation|fun(): table?
+function script.listBuiltIn(client, class, given, isWhole)
+  local what = isWhole and "client:listAll" or "client:list"
+  local entry = require("azure.provider.registry").entries[class]
+    or core.raise(what .. ": expected a class or a path, got a table")
+  local list = (entry.builtIn or {}).list or core.raise(("%s: %s cannot be listed"):format(what, entry.type))
+  local read = list(given, what)
+
+  local function readAll()
+    local items, err = read(contextOf(client, entry.type))
+    local answers = core.array {}
+    for index, item in ipairs(items or {}) do
+      answers[index] = answerOf(entry.builtIn, item.id, item.outputs)
+    end
+    return items and answers, err
+  end
+  if isWhole then
+    return start(client, readAll)
+  end
+
+  local answers, taken = nil, 0
+  return function()
+    if not answers then
+      local reading <close> = start(client, readAll)
+      local all, err = reading:wait()
+      answers = all or error(err, 0)
+    end
+    taken = taken + 1
+    return answers[taken]
+  end
 end
 
 return script

@@ -2,6 +2,7 @@
 local arguments = require "azure.import.arguments"
 local catalog = require "azure.catalog"
 local core = require "azure.core"
+local registry = require "azure.provider.registry"
 local schema = require "azure.import.schema"
 local source = require "azure.import.source"
 
@@ -35,15 +36,33 @@ local function unlessSecret(text)
   return not holdsSecret and text or nil
 end
 
----Source text for the argument as Azure has it now.
-local function keeping(step, path)
+local function written(key, value)
+  return source.write(value, { column = #key + 12 })
+end
+
+---The arguments that hold the path as Azure has it now, and the name of the one that is left out if there are none.
+local function argumentsAt(step, path)
+  local builtIn = registry.builtIn(step.type)
+  if builtIn and builtIn.argumentsOf then
+    return argumentAt(builtIn.argumentsOf(step.writable), path)
+  end
+
   local answer, name = argumentAt(step.writable, path)
-  local always, fields = argumentsOf(step, { properties = answer.properties and {} }), {}
-  for key, value in require "azure.catalog.sorted"(argumentsOf(step, answer)) do
-    local text = source.write(value, { column = #key + 12 })
-    if always[key] == nil or source.write(always[key], { column = #key + 12 }) ~= text then
-      fields[#fields + 1] = (source.isName(key) and key or "[" .. source.quote(key) .. "]") .. " = " .. text
+  local args, always = argumentsOf(step, answer), argumentsOf(step, { properties = answer.properties and {} })
+  for key, value in pairs(always) do
+    if args[key] ~= nil and written(key, value) == written(key, args[key]) then
+      args[key] = nil
     end
+  end
+  return args, name
+end
+
+---Source text for the arguments, or else for leaving out the one that is named.
+local function keeping(args, name)
+  local fields = {}
+  for key, value in require "azure.catalog.sorted"(args) do
+    local field = source.isName(key) and key or "[" .. source.quote(key) .. "]"
+    fields[#fields + 1] = field .. " = " .. written(key, value)
   end
 
   return unlessSecret(
@@ -51,9 +70,29 @@ local function keeping(step, path)
   )
 end
 
+---What others have put in a built-in provider's resource. Its `child` has the arguments that keep it: the holder's, or
+---with a `type` those of a declaration of its own.
+local function describeHeld(step, change)
+  local child = change.child
+  local described = { path = change.path, after = change.after, declared = false }
+  if child.type then
+    local name = source.quote(step.name .. "-" .. change.path:match "%[(.*)%]")
+    described.keep =
+      unlessSecret(("azure.%s(%s, %s, { import = true })"):format(child.type, name, source.write(child.args)))
+    described.child = { id = change.id, type = child.type }
+  else
+    described.keep = keeping(child.args)
+  end
+  return described
+end
+
 ---A child that the resource's own answer does not list is kept by a declaration of its own.
 ---@param own azure.OwnOptions
 local function describeChild(step, change, own)
+  if change.child.args then
+    return describeHeld(step, change)
+  end
+
   local address, child = core.id(change.id), change.child
   local declaration = require "azure.import.declaration"({
     id = change.id,
@@ -75,7 +114,7 @@ end
 local function describeValue(step, change, isDeclared, kept)
   local argument = change.path:match "^properties%.[^.[]+" or change.path:match "^[^.[]*"
   if kept[argument] == nil then
-    kept[argument] = step.writable and keeping(step, change.path) or false
+    kept[argument] = step.writable and keeping(argumentsAt(step, change.path)) or false
   end
   return {
     path = change.path,

@@ -154,6 +154,68 @@ describe("azure.entra", function()
     assert.same({}, drifted())
   end)
 
+  it("gives the arguments and declarations that would keep a drift", function()
+    local world <close> = entra.start()
+    local own, other = entra.user(world, "own"), entra.user(world, "other")
+    local function program(args, source)
+      return function()
+        local made = { app = entra.app(args).id, group = entra.group("team", { members = { own } }).id }
+        assert(load(source or "", "keep", "t", { azure = azure }))()
+        return made
+      end
+    end
+    local made = assert(world:up(program())).outputs
+    local path, reference = "applications/" .. made.app, { ["@odata.id"] = "https://graph/" .. other }
+    assert(send(world, "PATCH", path, { displayName = "Other", web = { redirectUris = { "https://x" } } }))
+    assert(send(world, "POST", "groups/" .. made.group .. "/members/$ref", reference))
+    local credential = { name = "ci", issuer = "https://issuer", subject = "s", audiences = { "a" } }
+    assert(send(world, "POST", path .. "/federatedIdentityCredentials", credential))
+
+    local args, declarations = {}, {}
+    for _, found in ipairs(assert(world:stack():drift())) do
+      for _, change in ipairs(found.changes) do
+        table.insert(change.child and declarations or args, (assert(change.keep)))
+      end
+    end
+    assert.same({ 2, 2, 'displayName = "Other"' }, { #args, #declarations, args[1] })
+    local kept = assert(load("return {" .. table.concat(args, ",") .. "}"))()
+    local plan = assert(world:preview(program(kept, table.concat(declarations, "\n"))))
+    assert.equal("same", step(plan, "app").op)
+    assert(world:up())
+    assert.same({}, world:writes())
+    assert.same({}, world:stack():drift())
+
+    assert(send(world, "POST", path .. "/owners/$ref", reference))
+    assert.matches("^owners = {.*" .. other:sub(1, 8), assert(world:stack():drift())[1].changes[1].keep)
+  end)
+
+  it("lists in an update the members, owners and tags that are other people's", function()
+    local world <close> = entra.start()
+    local ids = {}
+    for _, name in ipairs { "leaving", "alone", "joining", "other" } do
+      ids[name] = entra.user(world, name)
+    end
+    local function program(member, notes)
+      return function()
+        local group = entra.group("team", { members = { member } })
+        azure.entra.GroupMember("alone", { groupId = group.id, memberId = ids.alone })
+        return { group = group.id, app = entra.app({ notes = notes, tags = { "ours" } }).id }
+      end
+    end
+    local made = assert(world:up(program(ids.leaving))).outputs
+    for id, relations in pairs { [ids.joining] = { "members" }, [ids.other] = { "members", "owners" } } do
+      for _, relation in ipairs(relations) do
+        local path = ("groups/%s/%s/$ref"):format(made.group, relation)
+        assert(send(world, "POST", path, { ["@odata.id"] = "https://graph/" .. id }))
+      end
+    end
+    assert(send(world, "PATCH", "applications/" .. made.app, { tags = { "ours", "Theirs" } }))
+
+    local plan = assert(world:preview(program(ids.joining, "new")))
+    assert.same({ "members[" .. ids.other .. "]", "owners[" .. ids.other .. "]" }, step(plan, "team").foreign)
+    assert.same({ "tags[Theirs]" }, step(plan, "app").foreign)
+  end)
+
   it("keeps other people's members and certificates, and adds members 20 at a time", function()
     local world <close> = entra.start()
     local users, other = {}, entra.user(world, "other")
@@ -324,6 +386,32 @@ describe("azure.entra", function()
     assert(world:destroy())
   end)
 
+  it("names what a restore brings back undeclared, and sets back what the state knows to be ours", function()
+    local world <close> = entra.start()
+    local args = {
+      tags = { "old" },
+      web = { redirectUris = { "https://old" }, logoutUrl = "https://out" },
+      requiredResourceAccess = { { resourceAppId = entra.ROLE, resourceAccess = { { id = entra.ROLE } } } },
+    }
+    local path = "applications/" .. assert(world:up(appProgram(args))).outputs.id
+    assert(world:destroy())
+    local smaller = appProgram { web = { logoutUrl = "https://out" } }
+    assert.same(
+      { "tags[old]", "requiredResourceAccess", "web.redirectUris" },
+      step(assert(world:preview(smaller)), "app").foreign
+    )
+
+    assert.is_nil(step(assert(world:up(appProgram(args))), "app").foreign)
+    assert(send(world, "PATCH", path, { notes = "theirs" }))
+    assert(send(world, "DELETE", path))
+    assert.same({ "notes" }, step(assert(world:up(smaller)), "app").foreign)
+    local live = get(world, path)
+    assert.same(
+      { 0, 0, 0, "theirs" },
+      { #live.tags, #live.web.redirectUris, #live.requiredResourceAccess, live.notes }
+    )
+  end)
+
   it("brings back an application that somebody has deleted, with its service principal #slow", function()
     local world <close> = entra.start()
     local first = assert(world:up(entra.everything)).outputs
@@ -381,16 +469,22 @@ describe("azure.entra", function()
     assertFails("none has the displayName 'NOBODY'", world:preview())
   end)
 
-  it("serves a script", function()
+  it("reads an object by its id with Class.get, and does not delete what that reads", function()
     local world <close> = entra.start()
-    local client, app = world.client, entra.app { uniqueName = "app" }
-    local made = assert(client:create(app):wait())
-    assert.equal(made.id, assert(client:create(entra.app { uniqueName = "app", notes = "n" }):wait()).id)
-    assert.equal("n", assert(client:get(app):wait()).notes)
-    local password = client:create(azure.entra.ApplicationPassword("p", { applicationId = made.id })):wait()
-    assert.is_string(password.secretText)
-    assert(client:delete(app):wait())
-    assert.equal(404, select(2, client:get(app):wait()).status)
+    local made = assert(world:up(appProgram())).outputs
+    local function reader()
+      return { appId = azure.entra.Application.get("theirs", made.id).appId }
+    end
+    assertFails("which a lookup still reads", world:up(reader))
+    assert(world:up(appProgram(nil, { retainOnDelete = true })))
+    assert.same(
+      { made.appId, {} },
+      { assert(world:up(reader, { force = true })).outputs.appId, world:writes() }
+    )
+    assertFails("none has the id", azure.entra.Group.get("g", made.id, { client = world.client }))
+    assert.error_matches(function()
+      azure.entra.Group.get("g", "team")
+    end, "expected its object id")
   end)
 
   it("previews 500 objects in a few batches #slow", function()

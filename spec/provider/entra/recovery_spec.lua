@@ -65,6 +65,42 @@ describe("azure.entra, when things go wrong,", function()
     assert.equal(1, #get(world, "directory/deletedItems/microsoft.graph.application"))
   end)
 
+  it("takes the tag off an application whose restore was cut short", function()
+    local world <close> = entra.start()
+    local path = "applications/"
+      .. assert(world:up(function()
+        return { id = entra.app().id }
+      end)).outputs.id
+    assert(world:destroy())
+    world:cutShortAfter("POST", "/restore")
+    assert.same({ "lua-azure:deleted" }, get(world, path).tags)
+
+    assert.same({ "tags" }, fixture.paths(fixture.step(assert(world:up()), "app")))
+    assert.equal(0, #get(world, path).tags)
+    assert.same({}, ops(world:preview()))
+  end)
+
+  it(
+    "shows and takes out what an update that was cut short has set, once that has left the program",
+    function()
+      local world <close> = entra.start()
+      local function program(args)
+        return function()
+          return { id = entra.app(args).id }
+        end
+      end
+      local path = "applications/" .. assert(world:up(program())).outputs.id
+      world:cutShortAfter("PATCH", path, program { tags = { "a" }, web = { redirectUris = { "https://a" } } })
+      assert.same({ "https://a" }, get(world, path).web.redirectUris)
+
+      assert.same(
+        { "tags", "web.redirectUris" },
+        fixture.paths(fixture.step(assert(world:up(program())), "app"))
+      )
+      assert.same({ 0, 0 }, { #get(world, path).tags, #get(world, path).web.redirectUris })
+    end
+  )
+
   it("waits for a Graph that lags, as ARM does #slow", function()
     local world <close> = entra.start({ graphLag = 0.1 }, 0.5)
     local made = assert(world:up(entra.everything)).outputs

@@ -125,8 +125,34 @@ local function rulesOf(policy)
   return rules
 end
 
----The output `earlier` has what each declared field was before the stack first wrote it. A stored format.
-local function read(id, outputs, context)
+local function addFound(earlier, written, found)
+  for name, value in pairs(written) do
+    if isObject(value, name) then
+      earlier[name] = earlier[name] or core.object {}
+      addFound(earlier[name], value, isObject(found[name], name) and found[name] or {})
+    elseif earlier[name] == nil then
+      earlier[name] = found[name] == nil and core.null or found[name]
+    end
+  end
+end
+
+---The output `earlier` has what each declared field was before the stack first wrote it. A stored format. A write that
+---was cut short could not add its fields, but the state then has the rules that it found.
+---@param outputs? table # the state's
+---@return table?
+local function earlierOf(outputs, context)
+  if not (outputs and outputs.rules) then
+    return nil
+  end
+
+  local earlier = outputs.earlier or core.object {}
+  for _, written in ipairs { context.applied or {}, table.unpack(context.attempted or {}) } do
+    addFound(earlier, isObject(written.rules) and written.rules or {}, outputs.rules)
+  end
+  return earlier
+end
+
+local function look(id, earlier, context)
   local policy, err = findPolicy(id, context)
   if not policy then
     return nil, err
@@ -136,7 +162,7 @@ local function read(id, outputs, context)
   for _, rule in pairs(rules) do
     rule.id, rule.ruleType, rule.target = nil, nil, nil
   end
-  return { rules = rules, earlier = outputs and outputs.earlier }
+  return { rules = rules, earlier = earlier }
 end
 
 ---Sets the declared fields in `live`, and sets back those that are no longer declared.
@@ -199,7 +225,7 @@ local function write(id, inputs, outputs, context)
       return nil, refusal
     end
   end
-  return read(id, { earlier = earlier }, context)
+  return look(id, earlier, context)
 end
 
 return {
@@ -210,6 +236,7 @@ return {
     comesWithContainer = true,
     goesWithContainer = true,
     removedByWrite = true,
+    setsBack = true,
     declare = declare,
     id = function(inputs)
       local role = tostring(inputs.roleDefinitionId):match "/?(%x+%-[%x-]+)$"
@@ -220,7 +247,7 @@ return {
     end,
     recognises = partsOf,
     discover = function(id, context)
-      local outputs, err = read(id, nil, context)
+      local outputs, err = look(id, nil, context)
       local args = { scope = partsOf(id), roleDefinitionId = roleIdOf(id), rules = {} }
       for _, name in ipairs(outputs and RULE_IDS or {}) do
         args.rules[name] = outputs and outputs.rules[name]
@@ -235,14 +262,16 @@ return {
       return outputs and { found }, err
     end,
     create = write,
-    read = read,
+    read = function(id, outputs, context)
+      return look(id, earlierOf(outputs, context), context)
+    end,
     update = write,
     delete = function(id, outputs, context)
       local policy, err = findPolicy(id, context)
       if not policy then
         return nil, err
       end
-      return write(id, { rules = {} }, outputs, context)
+      return write(id, { rules = {} }, { earlier = earlierOf(outputs, context) }, context)
     end,
   },
 }

@@ -19,6 +19,8 @@ struct az_lua_type {
   bool reads, updates; /* it has a function for that */
   bool comes_with_container, goes_with_container;
   bool recovers; /* it has a function that tells whether a create would bring back a deleted one */
+  /* What leaves its declaration gets back the value that a write found, so an intent keeps that answer. */
+  bool sets_back;
   /* If not NULL, its outputs may hold more than its inputs, in any order, and the lists of these names may
    * hold others' items. */
   const json_t *shared;

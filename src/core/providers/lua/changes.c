@@ -1,3 +1,5 @@
+/* Compares the inputs and outputs of a resource of a Lua type, value by value. A secret is compared by its
+ * digest, and a value at an ignored path is never a change. */
 #include "core/providers/lua/changes.h"
 #include "core/model/diff/path.h"
 #include "core/support/value.h"
@@ -38,6 +40,11 @@ static bool same(struct walk *walk, const json_t *a, const json_t *b) {
 
 static const json_t *member_of(const json_t *value, const char *key) {
   return az_is_object(value) ? json_object_get(value, key) : NULL;
+}
+
+static struct az_sides sides_at(const struct az_sides *sides, const char *key) {
+  return (struct az_sides){member_of(sides->applied, key), member_of(sides->declared, key),
+                           member_of(sides->baseline, key), member_of(sides->live, key)};
 }
 
 /* What a value is held against: an input, an output, or an output in which others have items too. */
@@ -117,7 +124,9 @@ static void compare_loosely(struct walk *walk, const struct az_trail *trail, con
   if (!applied) {
     if (!holds) note(walk, trail, live, declared, false);
   } else if (!covers(walk, applied, declared, INPUT) || !covers(walk, declared, applied, INPUT)) {
-    note(walk, trail, applied, declared, false);
+    /* An edit of a shared list also changes whose its items are. */
+    bool is_made_already = holds && !is_shared && !covers(walk, live, applied, OUTPUT);
+    if (!is_made_already) note(walk, trail, applied, declared, false);
   } else if (!holds && !same(walk, sides->baseline, live)) {
     note(walk, trail, live, declared, true);
   }
@@ -146,8 +155,7 @@ static void compare(struct walk *walk, const struct az_trail *trail, const struc
 
 static void compare_member(struct walk *walk, const struct az_trail *outer, const struct az_sides *sides,
                            const char *key) {
-  struct az_sides inner = {member_of(sides->applied, key), member_of(sides->declared, key),
-                           member_of(sides->baseline, key), member_of(sides->live, key)};
+  struct az_sides inner = sides_at(sides, key);
   compare(walk, &(struct az_trail){.outer = outer, .key = key}, &inner);
 }
 
@@ -174,11 +182,60 @@ json_t *az_lua_changes(const struct az_lua_type *type, const struct az_seal *sea
   return walk.failed ? NULL : json_incref(changes);
 }
 
+static bool has_item(struct walk *walk, const json_t *list, const json_t *wanted, enum side side) {
+  AZ_EACH_ITEM (list, item)
+    if (covers(walk, item, wanted, side)) return true;
+  return false;
+}
+
+/* Several attempts may have left the same thing. */
+static void note_removal(struct walk *walk, const struct az_trail *trail, const json_t *value) {
+  size_t last = json_array_size(walk->changes);
+  note(walk, trail, value, NULL, false);
+  for (size_t i = 0; i < last; i++)
+    if (az_json_equal(json_array_get(walk->changes, i), json_array_get(walk->changes, last)))
+      json_array_remove(walk->changes, last);
+}
+
+static void find_remaining_items(struct walk *walk, const struct az_trail *trail,
+                                 const struct az_sides *sides, const json_t *attempt) {
+  json_auto_t *items = json_array();
+  AZ_EACH_ITEM (attempt, item) {
+    if (has_item(walk, sides->declared, item, INPUT) || has_item(walk, sides->applied, item, INPUT)) continue;
+    if (has_item(walk, sides->live, item, SHARED)) walk->failed |= json_array_append(items, item) != 0;
+  }
+  if (json_array_size(items) > 0) note_removal(walk, trail, items);
+}
+
+static void find_remains(struct walk *walk, const struct az_trail *outer, const struct az_sides *whole,
+                         const json_t *attempt) {
+  AZ_EACH_MEMBER (attempt, key, value) {
+    struct az_trail trail = {.outer = outer, .key = key};
+    struct az_sides sides = sides_at(whole, key);
+    if (az_trail_relation(&trail, walk->ignored) >= AZ_BELOW) continue;
+
+    bool is_untold = !sides.declared && !sides.applied;
+    if (!outer && az_json_lists(walk->shared, key))
+      find_remaining_items(walk, &trail, &sides, value);
+    else if (az_is_object(value) && (is_untold || az_is_object(sides.declared)))
+      find_remains(walk, &trail, &sides, value);
+    else if (is_untold && (same(walk, sides.live, value) || !covers(walk, NULL, sides.live, OUTPUT)))
+      note_removal(walk, &trail, value);
+  }
+}
+
+bool az_lua_add_remains(const struct az_lua_type *type, const struct az_seal *seal,
+                        const struct az_sides *sides, const json_t *attempt, const json_t *ignored,
+                        json_t *changes) {
+  struct walk walk = {.seal = seal, .ignored = ignored, .shared = type->shared, .changes = changes};
+  find_remains(&walk, NULL, sides, attempt);
+  return !walk.failed;
+}
+
 static void find_undeclared(struct walk *walk, const struct az_trail *outer, const struct az_sides *whole,
                             const char *key) {
   struct az_trail trail = {.outer = outer, .key = key};
-  struct az_sides sides = {member_of(whole->applied, key), member_of(whole->declared, key),
-                           member_of(whole->baseline, key), member_of(whole->live, key)};
+  struct az_sides sides = sides_at(whole, key);
   bool is_declared =
       (sides.declared && !az_is_object(sides.declared)) || (sides.applied && !az_is_object(sides.applied));
   if (is_declared || az_trail_relation(&trail, walk->ignored) >= AZ_BELOW) return;

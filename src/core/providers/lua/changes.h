@@ -11,8 +11,14 @@
 json_t *az_lua_changes(const struct az_lua_type *type, const struct az_seal *seal,
                        const struct az_sides *sides, const json_t *ignored, const json_t *replace_on);
 
-/* The same for what others have changed in the type's `settings`, from `baseline` to `live`, outside
- * `declared`. */
+/* Adds to `changes` the removal of what the body `attempt` may have set, and neither `applied` nor `declared`
+ * has. False when out of memory. */
+bool az_lua_add_remains(const struct az_lua_type *type, const struct az_seal *seal,
+                        const struct az_sides *sides, const json_t *attempt, const json_t *ignored,
+                        json_t *changes);
+
+/* As az_lua_changes, for what others have changed in the type's `settings`, from `baseline` to `live`,
+ * outside `declared`. */
 json_t *az_lua_undeclared(const struct az_lua_type *type, const struct az_seal *seal,
                           const struct az_sides *sides, const json_t *ignored);
 

@@ -1,3 +1,6 @@
+/* The provider for resources of Lua types: it turns each of the engine's questions and changes into a call of
+ * the host's functions. An answer has its secrets marked before the engine sees it, and a record whose own id
+ * is lost is refused, never made again or dropped. */
 #include "core/providers/lua/lua_provider.h"
 #include "core/model/diff/ignored.h"
 #include "core/model/id/id.h"
@@ -90,6 +93,11 @@ static json_t *plain_outputs(const struct az_type *type, const json_t *answer) {
   return outputs;
 }
 
+/* Such a type is told of the writes that were cut short, and takes out what they have left. */
+static bool knows_past(const struct az_lua_type *type) {
+  return type->type.traits.own_ids || type->sets_back;
+}
+
 /* `call` brings the function, the id and the timeout. */
 static enum az_outcome start(struct az_job *job, const struct az_subject *subject, struct az_host_call call,
                              const json_t *inputs, const json_t *answer, struct az_error *err) {
@@ -99,7 +107,7 @@ static enum az_outcome start(struct az_job *job, const struct az_subject *subjec
   if ((inputs && !plain_inputs) || (answer && !outputs)) return az_no_memory(err);
 
   const struct az_record *record = subject->record;
-  bool tells_past = record && (subject->type->traits.own_ids || strcmp(call.function, "update") == 0);
+  bool tells_past = record && (knows_past(own_type(subject)) || strcmp(call.function, "update") == 0);
   json_auto_t *past = tells_past ? json_pack("[O?O?]", record->declared, record->attempted) : NULL;
   json_auto_t *masked = past ? az_value_mask(past) : NULL;
   if (tells_past && !masked) return az_no_memory(err);
@@ -249,18 +257,69 @@ static bool give_reason(const struct az_subject *subject, struct az_comparison *
   return true;
 }
 
+/* For a function that tells what stays although it is not declared. It needs no secret for that. */
+static enum az_outcome ask_foreign(struct az_job *job, const struct az_subject *subject, const char *function,
+                                   const json_t *answer, struct az_error *err) {
+  json_auto_t *inputs = subject->body ? az_value_mask(subject->body) : json_object();
+  if (!inputs) return az_no_memory(err);
+  return start(job, subject, (struct az_host_call){.function = function, .id = subject->id}, inputs, answer,
+               err);
+}
+
+/* The answer's `foreign` has a `path` for each, and an `id` if it could be a resource of its own. */
+static bool take_foreign(const struct az_job *job, const json_t *answer, struct az_comparison *out,
+                         struct az_error *err) {
+  AZ_EACH_ITEM (json_object_get(answer, "foreign"), entry) {
+    const char *id = az_json_text(entry, "id");
+    if (id && az_view_stands_alone(provider_of(job->provider)->view, id)) continue;
+    if (!az_json_append(&out->foreign, json_incref(json_object_get(entry, "path")), err)) return false;
+  }
+  return true;
+}
+
+/* This takes requests, so only an update is worth it. */
+static enum az_outcome find_foreign(struct az_job *job, const struct az_subject *subject,
+                                    const struct az_read_result *read, struct az_comparison *out,
+                                    struct az_error *err) {
+  if (!own_type(subject)->handles || !subject->id || read->source != AZ_READ) return AZ_DONE;
+  if (!job->work) {
+    json_auto_t *masked = az_value_mask(read->answer);
+    return masked ? ask_foreign(job, subject, "foreign", masked, err) : az_no_memory(err);
+  }
+
+  json_auto_t *answer = NULL;
+  if (az_host_calls_finish(job, &answer, err) == AZ_DONE)
+    return az_done_if(take_foreign(job, answer, out, err));
+  return az_done_if(err->kind == AZ_HTTP &&
+                    az_warn(provider_of(job->provider)->view->notes, err,
+                            "%s: others' members stay, but cannot be listed: %s", subject->id, err->message));
+}
+
+/* The output "@leftover" has what the provider itself has written for a while, in the form of a body. */
+static bool add_remains(const struct az_subject *subject, const struct az_seal *seal,
+                        const struct az_sides *sides, json_t *changes) {
+  const struct az_lua_type *type = own_type(subject);
+  const struct az_record *record = subject->record;
+  const json_t *ignored = subject->resource ? subject->resource->ignored : NULL;
+  if (!knows_past(type)) return true;
+
+  AZ_EACH_ITEM (record ? record->attempted : NULL, attempt)
+    if (!az_lua_add_remains(type, seal, sides, attempt, ignored, changes)) return false;
+  const json_t *first_attempt = record && !record->baseline ? record->declared : NULL;
+  return az_lua_add_remains(type, seal, sides, first_attempt, ignored, changes) &&
+         az_lua_add_remains(type, seal, sides, json_object_get(sides->live, "@leftover"), NULL, changes);
+}
+
 static enum az_outcome compare_absent(struct az_job *job, const struct az_subject *subject,
                                       const struct az_read_result *read, struct az_comparison *out,
                                       struct az_error *err) {
   if (!own_type(subject)->recovers || !subject->id || read->source != AZ_READ) return AZ_DONE;
-  if (!job->work)
-    return start(job, subject, (struct az_host_call){.function = "recoverable", .id = subject->id}, NULL,
-                 last_answer(subject->record), err);
+  if (!job->work) return ask_foreign(job, subject, "recoverable", last_answer(subject->record), err);
 
   json_auto_t *deleted = NULL;
   AZ_TRY(az_host_calls_finish(job, &deleted, err));
   out->recovers = deleted != NULL;
-  return AZ_DONE;
+  return az_done_if(take_foreign(job, deleted, out, err));
 }
 
 static enum az_outcome compare(struct az_job *job, const struct az_subject *subject,
@@ -281,8 +340,9 @@ static enum az_outcome compare(struct az_job *job, const struct az_subject *subj
   const struct az_seal *seal = az_state_seal(provider_of(job->provider)->view->state, record);
   out->changes = az_lua_changes(own_type(subject), seal, &sides, resource ? resource->ignored : NULL,
                                 resource ? resource->replace_on : NULL);
-  if (!out->changes) return az_no_memory(err);
+  if (!out->changes || !add_remains(subject, seal, &sides, out->changes)) return az_no_memory(err);
   if (json_array_size(out->changes) == 0) return AZ_DONE;
+  AZ_TRY(find_foreign(job, subject, read, out, err));
 
   json_auto_t *others =
       az_lua_undeclared(own_type(subject), seal, &sides, resource ? resource->ignored : NULL);
@@ -299,7 +359,8 @@ static json_t *drift(struct az_provider *provider, const struct az_subject *subj
                            .live = answer};
   const struct az_seal *seal = az_state_seal(provider_of(provider)->view->state, record);
   const json_t *ignored = subject->resource ? subject->resource->ignored : NULL;
-  return json_pack("{so}", "changes", az_lua_undeclared(own_type(subject), seal, &sides, ignored));
+  return json_pack("{so sO*}", "changes", az_lua_undeclared(own_type(subject), seal, &sides, ignored),
+                   "writable", own_type(subject)->settings ? answer : NULL);
 }
 
 /* The path of "<collection>/<holder>+<name>" is "<collection>[<name>]". */
@@ -309,7 +370,8 @@ static json_t *path_of_held(const char *id) {
   return json_sprintf("%.*s[%s]", (int)(key - 1 - collection), collection, plus ? plus + 1 : key);
 }
 
-/* A holder's children are sought where the guard on its delete seeks them. Only their ids are known. */
+/* A holder's children are sought where the guard on its delete seeks them. Each is known by its id,
+ * and may have arguments that would keep it. */
 static enum az_outcome new_children(struct az_job *job, const struct az_subject *subject, json_t *found,
                                     struct az_error *err) {
   const struct az_run_view *view = provider_of(job->provider)->view;
@@ -334,8 +396,8 @@ static enum az_outcome new_children(struct az_job *job, const struct az_subject 
     AZ_AUTO_TEXT *key = az_text_lower(id);
     if (json_object_set_new(children, key, json_object()) != 0) return az_no_memory(err);
     if (json_object_get(record->accepted_children, key)) continue;
-    json_t *change =
-        json_pack("{so sO sO sb}", "path", path_of_held(id), "id", item, "after", item, "drift", true);
+    json_t *change = json_pack("{so sO sO sb sO*}", "path", path_of_held(id), "id", item, "after", item,
+                               "drift", true, "child", json_object_get(json_object_get(answer, "keeps"), id));
     if (json_array_append_new(json_object_get(found, "changes"), change) != 0) return az_no_memory(err);
   }
   return AZ_DONE;

@@ -10,12 +10,13 @@
 /* All of it is borrowed for the start alone. The values are plain JSON, with their secrets in the clear. */
 struct az_host_call {
   json_int_t number;
-  const char *function; /* "create", "read", "update", "delete", "contents", "recoverable" or "retire" */
+  /* "create", "read", "update", "delete", "contents", "foreign", "recoverable" or "retire" */
+  const char *function;
   const char *type_name, *name;
   const char *id;                 /* NULL for a create that is to choose it */
   const json_t *inputs, *outputs; /* each may be NULL */
   /* The inputs that were last applied, and those of writes that were cut short, with secrets masked. A type
-   * without `own_ids` has them only in an update. */
+   * without `own_ids` or `sets_back` has them only in an update. */
   const json_t *applied, *attempted;
   const char *import_id; /* or NULL */
   double since;          /* when a create began that has not ended, or 0 */

@@ -14,6 +14,10 @@ local function isList(value)
   return type(value) == "table" and (value[1] ~= nil or core.encode(value) == "[]")
 end
 
+local function isObject(value)
+  return type(value) == "table" and not isList(value)
+end
+
 local function tableOf(value)
   return type(value) == "table" and value or {}
 end
@@ -56,7 +60,7 @@ end
 ---The declared value, with what has left the declaration set back.
 local function withResets(name, declared, applied)
   local model = declared == nil and applied or declared
-  if type(model) == "table" and not isList(model) then
+  if isObject(model) then
     local object = core.object {}
     for _, side in ipairs { tableOf(declared), tableOf(applied) } do
       for key in pairs(side) do
@@ -72,15 +76,41 @@ local function withResets(name, declared, applied)
   return isList(applied) and core.array {} or core.null
 end
 
+---The inputs that this stack has written, or has tried to.
+---@param context azure.ProviderContext
+---@return table[]
+function changes.written(context)
+  return { context.applied or {}, table.unpack(context.attempted or {}) }
+end
+
+---@param paths string[] # takes those at which `live` has a value that none of the bodies has, and that is no default
+---@param live table
+---@param bodies table[]
+---@param prefix string
+function changes.addUndeclared(paths, live, bodies, prefix)
+  for name, value in pairs(live) do
+    local inner, isDeclared = {}, false
+    for _, body in ipairs(bodies) do
+      inner[#inner + 1] = isObject(body[name]) and body[name] or nil
+      isDeclared = isDeclared or body[name] ~= nil and not isObject(body[name])
+    end
+    if isObject(value) and not isDeclared then
+      changes.addUndeclared(paths, value, inner, prefix .. name .. ".")
+    elseif value and value ~= DEFAULTS[name] and not isDeclared then
+      paths[#paths + 1] = prefix .. name
+    end
+  end
+end
+
 ---The items of a shared list that this stack has written, or has tried to.
 ---@param context azure.ProviderContext
 ---@param name string
 ---@param live? any[] # for those that are known by a mark
 ---@return table<string, true> # by identity
 function changes.ownItems(context, name, live)
-  local own = setOf((context.applied or {})[name])
-  for _, attempt in ipairs(context.attempted or {}) do
-    for identity in pairs(setOf(attempt[name])) do
+  local own = {}
+  for _, body in ipairs(changes.written(context)) do
+    for identity in pairs(setOf(body[name])) do
       own[identity] = true
     end
   end
@@ -126,21 +156,18 @@ end
 ---@param context azure.ProviderContext
 ---@return table # the body of a PATCH, which may be empty
 function changes.patch(kind, inputs, found, context)
-  local patch, applied = core.object {}, context.applied or {}
-  for _, side in ipairs { inputs, applied } do
-    for name in pairs(side) do
-      local wanted
-      if kind.shared[name] then
-        wanted = changes.withOthers(context, name, inputs[name], found[name])
-      else
-        wanted = withResets(name, inputs[name], applied[name])
-      end
+  local patch, applied, whole = core.object {}, context.applied or {}, inputs
+  for _, body in ipairs(changes.written(context)) do
+    whole = withResets(nil, core.object(whole), body)
+  end
 
-      if
-        not kind.relations[name] and needsWriting(name, wanted, inputs[name], applied[name], found[name])
-      then
-        patch[name] = wanted
-      end
+  for name, value in pairs(whole) do
+    local wanted = value
+    if kind.shared[name] then
+      wanted = changes.withOthers(context, name, inputs[name], found[name])
+    end
+    if not kind.relations[name] and needsWriting(name, wanted, inputs[name], applied[name], found[name]) then
+      patch[name] = wanted
     end
   end
   return patch

@@ -10,6 +10,7 @@ local deleted = {}
 
 ---An application gets this tag just before we delete it, since its record does not outlive that. A stored format.
 local MARK = "lua-azure:deleted"
+local LEFTOVER = "@leftover" -- as src/core/providers/lua/lua_provider.c reads it
 
 local function withoutMark(tags)
   local others = core.array {}
@@ -17,6 +18,10 @@ local function withoutMark(tags)
     others[#others + 1] = tag ~= MARK and tag or nil
   end
   return others
+end
+
+local function isMarked(object)
+  return type(object.tags) == "table" and #withoutMark(object.tags) < #object.tags
 end
 
 ---The same write takes out the stack's own certificates, which a restore would bring back.
@@ -53,8 +58,7 @@ function deleted.find(kind, key, recorded, context)
     if item.id == id then
       return item, true
     elseif key.uniqueName and tostring(item.uniqueName):lower() == key.uniqueName:lower() then
-      local isMarked = type(item.tags) == "table" and #withoutMark(item.tags) < #item.tags
-      return item, isMarked or names.isAutomatic(key.uniqueName, context.name)
+      return item, isMarked(item) or names.isAutomatic(key.uniqueName, context.name)
     end
   end
 end
@@ -67,14 +71,22 @@ function deleted.restore(object, context)
   return err and not lag.isUnclear(err) and error(err, 0) or err
 end
 
+---A restore brings the tag back. As this output, it is a change in any plan until an update has taken it out.
 ---@param found table
+---@return table found
+function deleted.noteMark(found)
+  found[LEFTOVER] = isMarked(found) and { tags = { MARK } } or nil
+  return found
+end
+
+---A context in which the tag, if the object has it, counts as an earlier write of the stack's.
+---@param found table # as `noteMark` gave it
 ---@param context azure.ProviderContext
-function deleted.unmark(found, context)
-  local tags = withoutMark(found.tags)
-  if #tags < #(found.tags or {}) then
-    lag.insist(context, "PATCH", "applications/" .. found.id, { tags = tags })
-    found.tags = tags
-  end
+---@return azure.ProviderContext
+function deleted.owningMark(found, context)
+  local attempted = { table.unpack(context.attempted or {}) }
+  attempted[#attempted + 1] = found[LEFTOVER]
+  return setmetatable({ attempted = attempted }, { __index = context })
 end
 
 return deleted

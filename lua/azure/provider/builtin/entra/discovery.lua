@@ -56,7 +56,7 @@ local function describe(kind, object, context)
   ---@type azure.Discovered
   local discovered = {
     type = kind.type,
-    id = isNameless and names.join(kind.collection, object.id) or names.id(kind, object),
+    id = names.idOfFound(kind, object),
     name = nameOf(kind, object),
     args = schema.writable(object, kind.fields, kind.derived),
     placing = kind.keys,
@@ -86,7 +86,7 @@ local function grantsOf(principal, context)
   for _, object in ipairs(graph.list(context, own .. "/appRoleAssignments") or {}) do
     grants[#grants + 1] = { kind = kinds.AppRoleAssignment, object = graph.plain(object) }
   end
-  for _, object in ipairs(kinds.PermissionGrant.ofClient(principal.id, context) or {}) do
+  for _, object in ipairs(kinds.PermissionGrant.within(principal.id, context) or {}) do
     grants[#grants + 1] = object.consentType == "AllPrincipals"
         and { kind = kinds.PermissionGrant, object = graph.plain(object) }
       or nil

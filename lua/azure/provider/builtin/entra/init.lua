@@ -14,11 +14,16 @@ local schema = require "azure.provider.builtin.entra.schema"
 
 local entra = {
   getUser = lookups.define("entra.getUser", "users", "User.Read.All", { "userPrincipalName", "displayName" }),
-  getGroup = lookups.define("entra.getGroup", "groups", "Group.Read.All", { "displayName", "uniqueName" }),
+  getGroup = lookups.define(
+    "entra.getGroup",
+    "groups",
+    kinds.Group.readPermission,
+    { "displayName", "uniqueName" }
+  ),
   getServicePrincipal = lookups.define(
     "entra.getServicePrincipal",
     "servicePrincipals",
-    "Application.Read.All",
+    kinds.ServicePrincipal.readPermission,
     { "appId", "displayName" }
   ),
 }
@@ -26,7 +31,7 @@ local entra = {
 ---@param kind azure.EntraKind
 ---@param declaration azure.BuiltInDeclaration
 local function declare(kind, given, what, declaration)
-  local args, problems, opts = options.flatten(given), {}, declaration.opts
+  local args, opts = options.flatten(given), declaration.opts
   if args.passwordCredentials then
     core.raise(what .. ": passwordCredentials: declare an azure.entra.ApplicationPassword")
   elseif declaration.import and kind.isPassword then
@@ -40,12 +45,7 @@ local function declare(kind, given, what, declaration)
   if kind.automatic and args[kind.automatic] == nil then
     args[kind.automatic] = names.choose(kind, declaration.name, opts.aliases)
   end
-  local inputs = schema.shape(args, kind.fields, problems)
-  if problems[1] and declaration.validate then
-    local report = declaration.validate == "warn" and core.warn or core.raise
-    report(("%s: %s"):format(what, table.concat(problems, "; ")))
-  end
-
+  local inputs = schema.check(args, kind.fields, what, declaration.validate)
   if kind.prepare then
     kind.prepare(inputs, declaration.name)
   end
@@ -86,6 +86,14 @@ local function define(kind)
     return graph.explained(kind.permission, create, kind, id, inputs, context)
   end
 
+  ---A password is never changed, and is listed in its application's answer.
+  local function forScripts(name)
+    local function call(...)
+      return require("azure.provider.builtin.entra.scripts")[name](kind, ...)
+    end
+    return not kind.isPassword and call or nil
+  end
+
   return provider.builtIn {
     type = kind.type,
     keys = kind.keys,
@@ -111,11 +119,14 @@ local function define(kind)
     create = write,
     update = write,
     delete = onRecord(kind.isPassword and passwords.delete or objects.delete),
+    amend = forScripts "amend",
+    list = forScripts "list",
     handles = kind.handles,
     keepsName = kind.automatic == "uniqueName",
     heldBy = kind.heldBy,
     contents = kind.handles and onRecord(contents.list),
-    recoverable = kind.deletedAs and onRecord(objects.recoverable),
+    foreign = kind.handles and onRecord(contents.foreign),
+    recoverable = kind.deletedAs and onRecord(contents.recoverable),
     retire = kind.isPassword and onRecord(passwords.retire) or nil,
     secrets = kind.isPassword and { "secretText" } or nil,
     stable = table.move(
@@ -127,14 +138,32 @@ local function define(kind)
     ),
     shared = options.sortedKeys(kind.shared),
     settings = settingsOf(kind),
+    argumentsOf = function(outputs)
+      return schema.writable(outputs, kind.fields)
+    end,
     inDirectory = true,
     onDataPlane = true,
     grantsAccess = kind.grantsAccess,
   }
 end
 
+---Class.get is a lookup by object id.
+---@param kind azure.EntraKind
+local function getterOf(kind)
+  return function(name, id, opts)
+    local what = ('%s.get "%s"'):format(kind.type, options.text(name, kind.type .. ".get: the logical name"))
+    if type(id) ~= "userdata" and not schema.isGuid(id) then
+      core.raise(what .. ": expected its object id")
+    end
+    local args = options.check(opts, what, { "client", "dependsOn" })
+    args.id = id
+    return lookups.define(what, kind.collection, kind.readPermission, { "id" })(args)
+  end
+end
+
 for name, kind in pairs(kinds) do
   entra[name] = define(kind)
+  entra[name].get = kind.readPermission and getterOf(kind)
 end
 
 return entra

@@ -16,6 +16,7 @@ local schema = require "azure.provider.builtin.entra.schema"
 ---@field handles? string[] # the outputs by which other objects name it
 ---@field heldBy? string[] # the keys that name the objects whose delete takes it along
 ---@field permission string
+---@field readPermission? string # for a lookup, which only an object of the directory itself has
 ---@field deletedAs? string # its type among the deleted items; only an object of the directory itself has one
 ---@field relations table<string, true> # lists of ids that have an address of their own
 ---@field shared table<string, true> # lists in which others may have items
@@ -25,7 +26,7 @@ local schema = require "azure.provider.builtin.entra.schema"
 ---@field path fun(key: table, found?: table): string
 ---@field insertion? fun(key: table, body: table, context: azure.ProviderContext): string, table # what to POST
 ---@field children? fun(found: table, context: azure.ProviderContext): azure.EntraObject[] # those that stop its delete
----@field ofClient? fun(clientId: string, context: azure.ProviderContext): table[]?
+---@field within? fun(id: string, context: azure.ProviderContext): table[]? # all whose first key is that object id
 ---@field prepare? fun(inputs: table, name: string)
 ---@field deletesFirst? boolean # Graph would refuse its successor while it exists
 ---@field grantsAccess? boolean
@@ -99,6 +100,7 @@ kinds.Application = directoryObject {
   keys = { "uniqueName" },
   automatic = "uniqueName",
   permission = APPLICATIONS,
+  readPermission = "Application.Read.All",
   relations = { owners = true },
   shared = { owners = true, keyCredentials = true, tags = true },
   derived = setOf(DERIVED .. "redirectUriSettings"),
@@ -113,6 +115,7 @@ kinds.Group = directoryObject {
   keys = { "uniqueName" },
   automatic = "uniqueName",
   permission = "Group.ReadWrite.All (and RoleManagement.ReadWrite.Directory if it is assignable to roles)",
+  readPermission = "Group.Read.All",
   relations = { members = true, owners = true },
   shared = { members = true, owners = true },
   derived = setOf "serviceProvisioningErrors",
@@ -131,6 +134,7 @@ kinds.ServicePrincipal = directoryObject {
   handles = { "id" },
   heldBy = { "appId" },
   permission = APPLICATIONS,
+  readPermission = "Application.Read.All",
   relations = { owners = true },
   shared = { owners = true, keyCredentials = true, tags = true, servicePrincipalNames = true },
   derived = setOf(
@@ -149,6 +153,10 @@ local function credentialsOf(key)
   return applicationOf(key) .. "/federatedIdentityCredentials"
 end
 
+local function credentialsIn(applicationId, context)
+  return graph.list(context, credentialsOf { applicationId = applicationId })
+end
+
 kinds.FederatedIdentityCredential = listed(credentialsOf, {
   collection = "federatedIdentityCredentials",
   fields = schema.fields("federatedIdentityCredentials", { applicationId = "guid!" }),
@@ -158,15 +166,16 @@ kinds.FederatedIdentityCredential = listed(credentialsOf, {
   container = "applicationId",
   permission = APPLICATIONS,
   deletesFirst = true,
+  within = credentialsIn,
   find = function(key, context)
-    return among(graph.list(context, credentialsOf(key)), key, "name")
+    return among(credentialsIn(key.applicationId, context), key, "name")
   end,
 })
 
 function kinds.Application.children(found, context)
   local children, principal = {}, kinds.ServicePrincipal.find(found, context)
   children[1] = principal and { kind = kinds.ServicePrincipal, object = graph.plain(principal) }
-  for _, credential in ipairs(graph.list(context, credentialsOf { applicationId = found.id }) or {}) do
+  for _, credential in ipairs(credentialsIn(found.id, context) or {}) do
     local object = graph.plain(credential)
     object.applicationId = found.id
     children[#children + 1] = { kind = kinds.FederatedIdentityCredential, object = object }
@@ -178,14 +187,19 @@ local function assignmentsOf(key)
   return ("servicePrincipals/%s/appRoleAssignedTo"):format(escape(key.resourceId))
 end
 
+local function assignmentsIn(resourceId, context)
+  return graph.list(context, assignmentsOf { resourceId = resourceId } .. "?$top=999")
+end
+
 kinds.AppRoleAssignment = listed(assignmentsOf, {
   collection = "appRoleAssignedTo",
   fields = schema.fields("appRoleAssignedTo", { resourceDisplayName = "string=" }),
   keys = { "resourceId", "principalId", "appRoleId" },
   heldBy = { "resourceId", "principalId" },
   permission = "AppRoleAssignment.ReadWrite.All, with Application.Read.All",
+  within = assignmentsIn,
   find = function(key, context)
-    return among(graph.list(context, assignmentsOf(key) .. "?$top=999"), key, "principalId", "appRoleId")
+    return among(assignmentsIn(key.resourceId, context), key, "principalId", "appRoleId")
   end,
 })
 
@@ -203,7 +217,7 @@ kinds.PermissionGrant = listed(grants, {
   keys = { "clientId", "resourceId", "consentType", "principalId" },
   heldBy = { "clientId", "resourceId" },
   permission = "DelegatedPermissionGrant.ReadWrite.All",
-  ofClient = grantsOf,
+  within = grantsOf,
   find = function(key, context)
     return among(grantsOf(key.clientId, context), key, "resourceId", "consentType", "principalId")
   end,
@@ -216,6 +230,13 @@ kinds.GroupMember = {
   heldBy = { "groupId", "memberId" },
   permission = "GroupMember.ReadWrite.All (and Application.ReadWrite.All to add a service principal)",
   grantsAccess = true,
+  within = function(groupId, context)
+    local members = graph.object(context, "groups", groupId) and {}
+    for index, id in ipairs(members and graph.related(context, "groups", groupId, "members") or {}) do
+      members[index] = { id = id, memberId = id }
+    end
+    return members
+  end,
   find = function(key, context)
     for _, id in ipairs(graph.related(context, "groups", escape(key.groupId), "members")) do
       if same(id, key.memberId) then

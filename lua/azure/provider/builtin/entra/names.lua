@@ -32,6 +32,15 @@ function names.id(kind, key)
   return names.join(kind.collection, table.unpack(parts))
 end
 
+---One that has no uniqueName goes by its object id.
+---@param kind azure.EntraKind
+---@param object table # as Graph shows it, with all of its keys
+---@return string
+function names.idOfFound(kind, object)
+  local isNameless = kind.automatic and not object[kind.automatic]
+  return isNameless and names.join(kind.collection, object.id) or names.id(kind, object)
+end
+
 ---@param kind azure.EntraKind
 ---@param id string
 ---@return boolean # whether the id has the form of that kind's

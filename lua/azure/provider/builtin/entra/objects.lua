@@ -38,7 +38,7 @@ end
 ---@param context azure.ProviderContext
 ---@return azure.ProviderContext
 function objects.undeclared(context)
-  return setmetatable({ applied = {} }, { __index = context })
+  return setmetatable({ applied = {}, attempted = {} }, { __index = context })
 end
 
 ---@param group table
@@ -74,7 +74,7 @@ local function look(kind, key, objectId, wanted, context)
     return nil
   end
 
-  found = graph.plain(found)
+  found = deleted.noteMark(graph.plain(found))
   for relation in pairs(kind.relations) do
     found[relation] = wanted[relation] and graph.related(context, kind.collection, found.id, relation) or nil
   end
@@ -106,8 +106,12 @@ function objects.read(kind, id, recorded, context)
   local key, written = names.keyOf(kind, id), recorded[WRITTEN]
   local longest = lag.seconds(context, lag.DOUBT) + 1
   local doubt = math.min((written and written.time or context.since or 0) + 1 + longest - os.time(), longest)
-  local objectId, wanted =
-    recorded.id or context.importId, context.importing and kind.relations or context.applied or recorded
+  local objectId, wanted = recorded.id or context.importId, {}
+  for relation in pairs(kind.relations) do
+    wanted[relation] = context.importing
+      or (context.applied or recorded)[relation]
+      or next(changes.ownItems(context, relation))
+  end
   local found = lag.read(context, doubt, function()
     return look(kind, key, objectId, wanted, context)
   end, function(seen)
@@ -138,7 +142,7 @@ end
 ---@param context azure.ProviderContext
 ---@return table
 function objects.update(kind, id, inputs, found, context)
-  deleted.unmark(found, context)
+  context = deleted.owningMark(found, context)
   local key = names.keyOf(kind, id)
   local path, patch = kind.path(key, found), changes.patch(kind, inputs, found, context)
   local disabling = changes.disabling(patch, found)
@@ -154,7 +158,7 @@ function objects.update(kind, id, inputs, found, context)
     changes.membersOf(context, path, inputs.members or {})
   end
   for relation in pairs(kind.relations) do
-    if inputs[relation] or (context.applied or {})[relation] then
+    if inputs[relation] or next(changes.ownItems(context, relation)) then
       local live = found[relation] or graph.related(context, kind.collection, found.id, relation)
       checks[relation] = changes.relate(context, path, relation, inputs[relation], live)
     end
@@ -188,7 +192,7 @@ end
 ---@param id string
 ---@param recorded? table
 ---@param context azure.ProviderContext
----@return table? # if a create would restore a deleted object
+---@return table? # the deleted object that a create would restore
 function objects.recoverable(kind, id, recorded, context)
   local object, isOurs = deleted.find(kind, names.keyOf(kind, id), recorded, context)
   if object and not isOurs then
@@ -199,7 +203,7 @@ function objects.recoverable(kind, id, recorded, context)
       object.uniqueName
     )
   end
-  return object and { id = object.id }
+  return object
 end
 
 ---Waits until Graph shows what a write has made, or may have.

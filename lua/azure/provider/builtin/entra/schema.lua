@@ -71,6 +71,22 @@ function schema.shape(given, fields, problems, prefix)
   return shaped
 end
 
+---As `shape`, but raises or warns of what is wrong.
+---@param given table
+---@param fields table<string, string>
+---@param what string
+---@param validate boolean|"warn"
+---@return table
+function schema.check(given, fields, what, validate)
+  local problems = {}
+  local shaped = schema.shape(given, fields, problems)
+  if problems[1] and validate then
+    local report = validate == "warn" and core.warn or core.raise
+    report(("%s: %s"):format(what, table.concat(problems, "; ")))
+  end
+  return shaped
+end
+
 ---What could be declared of an answer with no nulls. Empty values are left out, unless they are required.
 ---@param object table
 ---@param fields table<string, string>
