@@ -9,19 +9,23 @@ local provided = require "azure.provider.builtin"
 
 local classes = {}
 
+---@param keyOf fun(item: any): string
+---@return table<string, any[]>
+local function grouped(items, keyOf)
+  local groups = {}
+  for _, item in ipairs(items) do
+    local key = keyOf(item)
+    groups[key] = groups[key] or {}
+    table.insert(groups[key], item)
+  end
+  return groups
+end
+
 local namespacesByModule
 
 ---The types of the namespaces that the rule gives this module name.
 local function typesOf(module)
-  if not namespacesByModule then
-    local byModule = {}
-    for _, namespace in ipairs(assert(catalog:namespaces())) do
-      local name = naming.module(namespace)
-      byModule[name] = byModule[name] or {}
-      table.insert(byModule[name], namespace)
-    end
-    namespacesByModule = byModule
-  end
+  namespacesByModule = namespacesByModule or grouped(assert(catalog:namespaces()), naming.module)
   local types = {}
   for _, namespace in ipairs(namespacesByModule[module] or {}) do
     local more = assert(catalog:types(namespace))
@@ -85,15 +89,10 @@ local pulumiByType
 ---@param typeName string
 ---@return azure.ClassDescriptor[]
 function classes.of(typeName)
-  if not pulumiByType then
-    local byType = {}
-    for _, descriptor in ipairs(names.all()) do
-      local key = descriptor.type:lower()
-      byType[key] = byType[key] or {}
-      table.insert(byType[key], descriptor)
-    end
-    pulumiByType = byType
-  end
+  pulumiByType = pulumiByType
+    or grouped(names.all(), function(descriptor)
+      return descriptor.type:lower()
+    end)
   if pulumiByType[typeName:lower()] then
     return pulumiByType[typeName:lower()]
   end
@@ -169,14 +168,17 @@ function classes.modules()
   return modules
 end
 
+local pulumiByModule
+
 ---Pulumi's classes of a module, and the rule's for the types that have none of Pulumi's.
 ---@param module string
 ---@return azure.ClassDescriptor[] # sorted by name
 function classes.list(module)
-  local list = {}
-  for _, descriptor in ipairs(names.all()) do
-    list[#list + 1] = descriptor.name:sub(1, #module + 1) == module .. "." and descriptor or nil
-  end
+  pulumiByModule = pulumiByModule
+    or grouped(names.all(), function(descriptor)
+      return descriptor.name:match "^[^.]*"
+    end)
+  local list = { table.unpack(pulumiByModule[module] or {}) }
   for name, typeName in pairs(ruleNames(module).types) do
     local descriptor = classes.of(typeName)[1]
     list[#list + 1] = descriptor.name == name and descriptor or nil

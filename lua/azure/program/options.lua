@@ -34,18 +34,30 @@ function options.whole(value)
   return value
 end
 
+local NONE = {}
+
+---The same few lists of names serve every declaration, and none changes.
+---@type table<string[], table<string, true>>
+local sets = setmetatable({}, { __mode = "k" })
+
+local function setOf(names)
+  if not sets[names] then
+    local set = {}
+    for _, name in ipairs(names) do
+      set[name] = true
+    end
+    sets[names] = set
+  end
+  return sets[names]
+end
+
 ---A plain copy of a table, with what it inherits through `__index`. A function there can only be asked for
 ---`names`; without them, the copy goes on asking it.
 ---@param given table
 ---@param names? string[]
 ---@return table
 function options.flatten(given, names)
-  local known = {}
-  for _, name in ipairs(names or {}) do
-    known[name] = true
-  end
-
-  local flat, source, depth = {}, given, 0
+  local known, flat, source, depth = setOf(names or NONE), {}, given, 0
   while type(source) == "table" do
     depth = depth + 1
     if depth > LONGEST_CHAIN then
@@ -138,11 +150,7 @@ function options.check(given, what, names)
     core.raise(("%s: expected a table of options, got %s"):format(what, type(given)))
   end
 
-  local flat = options.flatten(given or {}, names)
-  local known = {}
-  for _, name in ipairs(names) do
-    known[name] = true
-  end
+  local flat, known = options.flatten(given or NONE, names), setOf(names)
   for name in pairs(flat) do
     if type(name) ~= "string" then
       core.raise(what .. ": expected named options, got a list")

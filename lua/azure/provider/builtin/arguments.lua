@@ -26,12 +26,11 @@ function arguments.check(given, what, kinds)
   sortedNames[kinds] = names
   local args = options.check(given, what, names)
   for _, name in ipairs(names) do
-    local kind, optional = kinds[name]:match "^(%a+)(%??)$"
-    local value = args[name]
-    if value == nil and optional == "" then
+    local value, kind = args[name], kinds[name]
+    if value == nil and kind:sub(-1) ~= "?" then
       core.raise(("%s: %s is required"):format(what, name))
-    elseif kind ~= "any" and type(value) ~= "userdata" then
-      options.optional(value, what .. ": " .. name, kind)
+    elseif value ~= nil and type(value) ~= "userdata" and not kind:find "^any" then
+      options.optional(value, what .. ": " .. name, kind:match "^%a+")
     end
   end
   return args

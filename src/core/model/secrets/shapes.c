@@ -31,15 +31,14 @@ static bool is_switch(const char *value, size_t size) {
 
 /* The name that ends at text[end], and the value after it, which may be in quotes. */
 static bool assigns_secret(const char *text, size_t end, const char *value) {
-  size_t start = end;
-  while (start > 0 && end - start < LONGEST_NAME && is_among(text[start - 1], ALPHANUMERIC "_-")) start--;
-  enum az_hint hint = az_name_hint(text + start, end - start);
-  if (!hint) return false;
-
   value += is_among(*value, "\"'");
   size_t size = span_to(value, ";&\"' \t\r\n");
   if (is_blank_to_fill(value, size) || is_switch(value, size)) return false;
-  return hint >= AZ_HINT_SURE || az_looks_random(value, size);
+
+  size_t start = end;
+  while (start > 0 && end - start < LONGEST_NAME && is_among(text[start - 1], ALPHANUMERIC "_-")) start--;
+  enum az_hint hint = az_name_hint(text + start, end - start);
+  return hint >= AZ_HINT_SURE || (hint && az_looks_random(value, size));
 }
 
 /* Whether `colon` ends the key of a line of YAML whose value is one word. */

@@ -38,7 +38,11 @@ Service.__index = Service
 ---@param afterGrant? boolean # as for client:request
 ---@return azure.BlobService
 function Service.new(client, address, afterGrant)
-  local self = { client = client, address = address:gsub("/?$", "/", 1), afterGrant = afterGrant }
+  local self = {
+    client = client,
+    address = address:sub(-1) == "/" and address or address .. "/",
+    afterGrant = afterGrant,
+  }
   return setmetatable(self, Service)
 end
 
