@@ -106,6 +106,19 @@ describe("a refusal that names what the run has just written", function()
     end)
   end
 
+  it("is waited out if only its target names it", function()
+    local world <close> = watched()
+    refuse(
+      world,
+      "web",
+      { times = 3, body = { error = { code = "Unheard", message = "No.", target = "app-7" } } }
+    )
+
+    assert(world:up(identityThenGroup))
+
+    assert.matches("app%-7", world.waits.web)
+  end)
+
   it("is final if it names only the request's own id and group, or what an earlier run wrote", function()
     local world <close> = watched()
     refuse(

@@ -127,7 +127,9 @@ static bool message_names(const char *code, const char *message, const void *sea
 const char *az_activity_named_in(const struct az_activity *activity, const char *id, const json_t *error,
                                  double now) {
   const char *found = NULL;
-  if (activity->written) az_failure_any(error, message_names, &(struct search){activity, id, now, &found});
+  struct search search = {activity, id, now, &found};
+  if (activity->written && !az_failure_any(error, message_names, &search))
+    az_failure_any_target(error, message_names, &search);
   return found;
 }
 

@@ -177,3 +177,12 @@ static bool test_one(const json_t *error, const char *code, const char *message,
 bool az_failure_any(const json_t *body, az_failure_test *test, const void *context) {
   return walk(body, 0, test_one, &(struct search){test, context});
 }
+
+static bool test_target(const json_t *error, const char *code, const char *message, void *context) {
+  (void)message;
+  return test_one(error, code, az_json_text(error, "target"), context);
+}
+
+bool az_failure_any_target(const json_t *body, az_failure_test *test, const void *context) {
+  return walk(body, 0, test_target, &(struct search){test, context});
+}

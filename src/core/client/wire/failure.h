@@ -14,5 +14,7 @@ void az_failure_describe(const json_t *body, struct az_buf *out);
 /* Whether the error or any cause passes the test. Either of its two texts may be NULL. */
 typedef bool az_failure_test(const char *code, const char *message, const void *context);
 bool az_failure_any(const json_t *body, az_failure_test *test, const void *context);
+/* The same with what each is about, its `target`, in the message's place. */
+bool az_failure_any_target(const json_t *body, az_failure_test *test, const void *context);
 
 #endif
