@@ -79,6 +79,14 @@ describe("authorization.RoleSettings", function()
     local first = policyAt(world, world.subscription)
     local rules = { [ACTIVATION] = { maximumDuration = "PT1H" } }
     local more = with({ [APPROVAL] = { setting = { isApprovalRequired = true } } }, rules)
+    for _, reruns in ipairs { false, true } do
+      world:cutShortAfter("PATCH", POLICIES, program(world, rules))
+      assert.equal("PT1H", policyAt(world, world.subscription)[ACTIVATION].maximumDuration)
+      assert(not reruns or world:up())
+      assert(world:destroy())
+      assert.same(first, (policyAt(world, world.subscription)))
+    end
+
     assert(world:up(program(world, rules)))
     world:cutShortAfter("PATCH", POLICIES, program(world, more))
     local step = fixture.step(assert(world:up(program(world, rules))), "owner")

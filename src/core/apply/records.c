@@ -5,6 +5,7 @@
 #include "core/model/diff/ignored.h"
 #include "core/model/diff/members.h"
 #include "core/model/id/id.h"
+#include "core/model/schema/lua_type.h"
 #include "core/plan/endpoints.h"
 #include "core/state/owners.h"
 #include "core/support/finder.h"
@@ -173,6 +174,8 @@ bool az_record_intent(const struct az_write_attempt *attempt, struct az_error *e
   double now = (double)(long long)az_wall(attempt->base.applier->graph->settings->clock);
   if (grants_access(vertex->type, !facts->read.exists)) record->granted = now;
   if (!own_deployed(&making, err)) return false;
+  const struct az_lua_type *lua_type = az_lua_type_of(vertex->type);
+  if (lua_type && lua_type->sets_back && facts->read.exists) record->seen = facts->read.answer;
 
   if (previous)
     return hold(&making, &record->attempted, attempts_with(&making, attempt->composition.own), err) &&
