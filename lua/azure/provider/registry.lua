@@ -19,19 +19,31 @@ registry.entries = setmetatable({}, { __mode = "k" })
 function registry.add(running, entry)
   running.providers = running.providers or {}
   local known = running.providers[entry.type]
-  if known and debug.getinfo(known.create, "S").source ~= debug.getinfo(entry.create, "S").source then
+  if
+    known
+    and known ~= entry
+    and debug.getinfo(known.create, "S").source ~= debug.getinfo(entry.create, "S").source
+  then
     core.raise(("two providers have the type %s"):format(entry.type))
   end
   running.providers[entry.type] = known or entry
 end
 
-local function builtIn(typeName)
+local function findBuiltIn(typeName)
   local module, class = typeName:match "^(%l+)%.(%a+)$"
   for _, member in ipairs(require("azure.provider.builtin")[module] or {}) do
     if member == class then
       return registry.entries[require("azure.provider.builtin." .. module)[class]]
     end
   end
+end
+
+---By type, those that have been asked for: that happens at every call of a provider.
+local builtIns = {}
+
+local function builtIn(typeName)
+  builtIns[typeName] = builtIns[typeName] or findBuiltIn(typeName)
+  return builtIns[typeName]
 end
 
 local function fromOption(running, typeName)
