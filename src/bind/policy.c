@@ -81,6 +81,14 @@ static int policy_decode(lua_State *L) {
   return 1;
 }
 
+/* isUtf8(text): utf8.len would take a tenth of the time that a folder of policies needs to load. */
+static int is_utf8(lua_State *L) {
+  size_t size;
+  const char *text = luaL_checklstring(L, 1, &size);
+  lua_pushboolean(L, az_utf8_span(text, size) == size);
+  return 1;
+}
+
 static int push_success(lua_State *L, bool ok, const struct az_error *err) {
   if (!ok) return bind_failure(L, err, NULL);
   lua_pushboolean(L, true);
@@ -169,7 +177,7 @@ static int library_judge(lua_State *L) {
 
 void bind_policy_open(lua_State *L) {
   static const luaL_Reg FUNCTIONS[] = {
-      {"policyLibrary", library_new}, {"policyDecode", policy_decode}, {NULL, NULL}};
+      {"policyLibrary", library_new}, {"policyDecode", policy_decode}, {"isUtf8", is_utf8}, {NULL, NULL}};
   static const luaL_Reg METAMETHODS[] = {{"__gc", library_close}, {"__close", library_close}, {NULL, NULL}};
   static const luaL_Reg METHODS[] = {{"add", library_add},
                                      {"addAliases", library_add_aliases},

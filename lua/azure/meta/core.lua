@@ -505,6 +505,10 @@ function core.policyLibrary() end
 ---@return azure.Error? err
 function core.policyDecode(text) end
 
+---@param text string
+---@return boolean
+function core.isUtf8(text) end
+
 ---Runs a program to its end.
 ---@param program string
 ---@param ... string

@@ -57,7 +57,7 @@ local function read(path)
     text = fromUtf16(text, "<I2")
   elseif text:find "^\xFE\xFF" or text:find "^\0" then
     text = fromUtf16(text, ">I2")
-  elseif not utf8.len(text) then
+  elseif not core.isUtf8(text) then
     text = fromLatin1(text)
   end
   return text:find "^\u{FEFF}" and text:sub(4) or text
@@ -130,7 +130,7 @@ local function nameOf(path)
   local folder, file = path:match "^(.*)/(.*)"
   local name = (file or path):match "^[^.]*"
   name = folder and name == "azurepolicy" and (folder:match "^.*/(.*)" or folder) or name
-  return utf8.len(name) and name or fromLatin1(name)
+  return core.isUtf8(name) and name or fromLatin1(name)
 end
 
 ---Raises unless every file can be read, and one at least holds a policy.

@@ -176,6 +176,10 @@ void az_suggestion_offer(struct az_suggestion *suggestion, const char *candidate
 
 size_t az_utf8_span(const char *text, size_t size) {
   size_t done = 0;
+  for (uint64_t word; size - done >= sizeof word; done += sizeof word) {
+    memcpy(&word, text + done, sizeof word);
+    if (word & 0x8080808080808080U) break;
+  }
   while (done < size && (unsigned char)text[done] < 0x80) done++;
   while (done < size) {
     unsigned long character = (unsigned char)text[done];

@@ -129,16 +129,21 @@ static void note_doubt(struct pol_evaluation *evaluation, const char *field, con
   json_decref(pol_doubt(evaluation, "%.300s %s", field, secret ? "holds a secret" : "is not known yet"));
 }
 
+static json_t *list_of(json_t *value) {
+  json_auto_t *list = json_array();
+  return json_array_append(list, value) == 0 ? json_incref(list) : NULL;
+}
+
 json_t *pol_select(struct pol_evaluation *evaluation, const char *field) {
   bool is_type = az_text_same(field, "type");
-  if (is_type) return json_pack("[O]", json_object_get(evaluation->identity, "type"));
+  if (is_type) return list_of(json_object_get(evaluation->identity, "type"));
   if (evaluation->type_alone) return json_incref(evaluation->policies->unknown);
 
   evaluation->reads |= POL_READS_REQUEST;
   *stpncpy(evaluation->field, field, sizeof evaluation->field - 1) = '\0';
   const json_t *path = pol_path_of(evaluation, field);
   if (!path || az_is_pending(path)) return az_json_share(path);
-  if (json_is_false(path)) return strstr(field, "[*]") ? json_array() : json_pack("[n]");
+  if (json_is_false(path)) return strstr(field, "[*]") ? json_array() : list_of(json_null());
 
   const struct pol_turn *turn = pol_turn_of(evaluation, path);
   const json_t *start = turn                    ? turn->member
