@@ -19,7 +19,7 @@ local function twoInGroup(name, opts)
   azure.network.NetworkSecurityGroup(name .. "nsg", {}, { parent = parent })
 end
 
----@type { name: string, program: fun(n: integer): table?, isTooLargeToExport?: true, surround?: fun(emulator: azure.Emulator, n: integer) }[]
+---@type { name: string, program: (fun(n: integer): table?), isTooLargeToExport?: true, surround?: fun(emulator: azure.Emulator, n: integer) }[]
 return {
   {
     name = "mixed",

@@ -120,7 +120,6 @@
 ---@field parent? azure.Target # for a child resource, or one that is attached to another
 ---@field subscriptions? (string|{ id: string })[] # read side by side; the client's by default
 ---@field tags? table<string, string> # each item has all of these
----@field filter? string # for a class of azure.entra: Microsoft Graph's $filter
 
 ---@class azure.WaitOptions
 ---@field timeout? number|string # (2 hours)
@@ -203,13 +202,13 @@ function Client:getSecret(vault, name, options) end
 ---Iterates over the items of every page. The iterator raises an `azure.Error` if a page fails.
 ---@generic T
 ---@param what string|table|T[] # a class, the path of a collection, or a `nextLink`
----@param options? azure.ListOptions
+---@param options? azure.ListOptions|azure.entra.Listing
 ---@return fun(): T?
 function Client:list(what, options) end
 
 ---Gives the whole list, or fails.
 ---@param what any # as for `list`
----@param options? azure.ListOptions
+---@param options? azure.ListOptions|azure.entra.Listing
 ---@return azure.Operation
 function Client:listAll(what, options) end
 

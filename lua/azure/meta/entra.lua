@@ -15,6 +15,11 @@
 ---@class azure.entra.ServicePrincipalLookup: azure.entra.Lookup
 ---@field appId? any
 
+---The options of client:list for these classes.
+---@class azure.entra.Listing
+---@field filter? string # Graph's $filter, for applications, groups and service principals
+---@field parent? string|table # an object id or an answer, for the others
+
 ---@class azure.entra.DirectoryClass: azure.Provider
 ---@field get fun(name: string, objectId: any, opts?: { client?: azure.Client, dependsOn?: any }): any, azure.Error?
 ---@overload fun(name: string, args?: table, opts?: table): any

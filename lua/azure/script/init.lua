@@ -178,9 +178,9 @@ end
 local function updateWith(builtIn, args, given)
   local what = "client:update"
   local amend = builtIn.amend
-    or core.raise(("%s: a %s takes only create, get and delete"):format(what, builtIn.type))
-  local validate =
-    require("azure.provider").validationOf(options.check(given, what, { "validate" }), {}, what)
+    or core.raise(("%s: %s takes only create, get and delete"):format(what, builtIn.type))
+  local opts = options.check(given, what, { "validate" })
+  local validate = require("azure.provider").validationOf(opts, core.running(), what)
   local write = amend(args, what, validate)
   return function(_, id, _, found, context)
     if not found then

@@ -158,7 +158,7 @@ end
 function changes.patch(kind, inputs, found, context)
   local patch, applied, whole = core.object {}, context.applied or {}, inputs
   for _, body in ipairs(changes.written(context)) do
-    whole = withResets(nil, core.object(whole), body)
+    whole = withResets(nil, core.object(whole), body) --[[@as table]]
   end
 
   for name, value in pairs(whole) do
