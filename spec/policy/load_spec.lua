@@ -200,6 +200,24 @@ describe("azure.policy.load", function()
     )
   end)
 
+  it("takes a definition once if several files have it, and twice if they differ", function()
+    local function copy(condition, description)
+      local definition = define("twin", condition)
+      definition.id, definition.properties.description =
+        AUTHORIZATION .. "policyDefinitions/twin", description
+      return definition
+    end
+    local first = copy({ field = "tags.team", exists = false }, "ours")
+    assert.equal(
+      "error twin",
+      summary(load { first, copy({ field = "tags.team", exists = false }, "theirs") })
+    )
+    assert.equal(
+      "error twin, error twin",
+      summary(load { first, copy { field = "tags.owner", exists = false } })
+    )
+  end)
+
   it("judges each resource of one type by its own values, in any order", function()
     local definitions = {
       define("listed", {

@@ -149,6 +149,11 @@ static bool compile_value(struct compiler *compiler, const json_t *source, const
   return *out || !source;
 }
 
+/* Copies a text of the source, which may be NULL, since the source is not kept. */
+static bool keep_text(struct compiler *compiler, const char *text, const char **out) {
+  return !text || (*out = az_pool_text(&compiler->policies->pool, text, compiler->err));
+}
+
 static bool compile_field(struct compiler *compiler, const json_t *source, const json_t **out) {
   if (!json_is_string(source)) return pol_refuse(compiler->err, "a `field` must be text");
   if (!compile_value(compiler, source, out)) return false;
@@ -188,8 +193,8 @@ static bool compile_field_count(struct compiler *compiler, const json_t *count, 
 static bool compile_value_count(struct compiler *compiler, const json_t *count, struct pol_condition *out) {
   const json_t *name = pol_member(count, "name");
   out->kind = POL_VALUE_COUNT;
-  out->index_name = name ? json_string_value(name) : "default";
-  if (!out->index_name) return pol_refuse(compiler->err, "the `name` of a count must be text");
+  if (name && !json_is_string(name)) return pol_refuse(compiler->err, "the `name` of a count must be text");
+  if (!keep_text(compiler, name ? json_string_value(name) : "default", &out->index_name)) return false;
   if (++compiler->value_counts > MAX_VALUE_COUNTS)
     return exceed(compiler, "it has more than Azure's limit of %d value counts", MAX_VALUE_COUNTS);
   if (!compile_value(compiler, pol_member(count, "value"), &out->subject)) return false;
@@ -248,7 +253,9 @@ static bool compile_comparison(struct compiler *compiler, const json_t *source, 
   const json_t *written = json_object_get(source, subject);
   if (az_text_same(subject, "count")) return compile_count(compiler, written, out);
   out->kind = az_text_same(subject, "field") ? POL_FIELD : POL_VALUE;
-  return (out->kind == POL_FIELD ? compile_field : compile_value)(compiler, written, &out->subject);
+  if (out->kind == POL_FIELD) return compile_field(compiler, written, &out->subject);
+  return keep_text(compiler, json_string_value(written), &out->written) &&
+         compile_value(compiler, written, &out->subject);
 }
 
 static bool compile_condition(struct compiler *compiler, const json_t *source, struct pol_condition *out) {
@@ -257,7 +264,6 @@ static bool compile_condition(struct compiler *compiler, const json_t *source, s
   if (compiler->nesting >= MAX_NESTING)
     return exceed(compiler, "its conditions are nested deeper than the limit of %d", MAX_NESTING);
 
-  out->source = source;
   for (out->kind = POL_ALL_OF; out->kind <= POL_NOT; out->kind++) {
     const json_t *parts = az_json_member(source, LOGICAL[out->kind]);
     if (!parts) continue;
@@ -299,7 +305,7 @@ static bool compile_details(struct compiler *compiler, const json_t *details, st
   AZ_EACH_ITEM (operations, operation)
     if (!compile_operation(compiler, operation, &out->operations[operation_index])) return false;
 
-  out->related_type = az_json_text(details, "type");
+  if (!keep_text(compiler, az_json_text(details, "type"), &out->related_type)) return false;
   if (!compile_value(compiler, pol_member(details, "conflictEffect"), &out->conflict_effect)) return false;
 
   /* This one is about a related resource, so it is checked and never evaluated. */

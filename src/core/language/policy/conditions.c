@@ -68,9 +68,9 @@ static enum pol_truth explain(struct pol_evaluation *evaluation, const struct po
   const char *name = condition->test->name;
   json_t *entry =
       json_pack("{ss ss ss* ss* sO* sO so}", "result", truth ? "True" : "False", "expressionKind", kind,
-                "expression", field ? field : az_json_text(condition->source, "value"), "path",
-                path.size ? path.data : field, "expressionValue", json_is_null(value) ? NULL : value,
-                "targetValue", operand, "operator", json_sprintf("%c%s", *name - 'a' + 'A', name + 1));
+                "expression", field ? field : condition->written, "path", path.size ? path.data : field,
+                "expressionValue", json_is_null(value) ? NULL : value, "targetValue", operand, "operator",
+                json_sprintf("%c%s", *name - 'a' + 'A', name + 1));
   return json_array_append_new(evaluation->expressions, entry) == 0 && !path.failed ? truth : POL_FAILED;
 }
 

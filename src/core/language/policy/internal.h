@@ -7,6 +7,7 @@
 #include "core/language/internal.h"
 #include "core/language/policy/policy.h"
 #include "core/model/id/id.h"
+#include <stdint.h>
 
 #define pol_refuse(err, ...) az_fail(err, AZ_VALIDATION, __VA_ARGS__)
 
@@ -60,7 +61,7 @@ struct pol_condition {
   const json_t *subject, *operand;
   const struct pol_operator *test;
   const char *index_name; /* of a value count */
-  const json_t *source;
+  const char *written;    /* the `value` as the rule has it, if that is a text */
 };
 
 enum pol_verb { POL_ADD, POL_ADD_OR_REPLACE, POL_REMOVE };
@@ -87,8 +88,9 @@ struct pol_document {
   const json_t *properties;
   const json_t *summary; /* how a finding names it */
   enum pol_mode mode;
-  struct pol_rule rule;
-  bool escaped; /* written for a template, with "[[" before each expression */
+  struct pol_rule rule; /* it keeps nothing of `policyRule`, which is not in `properties` */
+  uint64_t checksum;    /* of the rule and the parameters */
+  bool escaped;         /* written for a template, with "[[" before each expression */
   bool in_set;
 };
 

@@ -109,24 +109,24 @@ static bool keep(struct intake *intake, struct pol_document *document) {
          az_pool_keep(pool, az_json_share(document->properties), intake->err);
 }
 
-static json_t *without_prose(const json_t *object, const char *key, void *context) {
-  (void)key, (void)context;
-  if (!json_is_object(object)) return az_json_share(object);
-
+static json_t *only(const json_t *object, const char *key, void *names) {
+  (void)key;
   json_auto_t *rest = json_object();
-  AZ_EACH_MEMBER (object, name, member) {
-    if (strcmp(name, "description") == 0 || strcmp(name, "metadata") == 0) continue;
-    if (json_object_set_nocheck(rest, name, member) != 0) return NULL;
+  for (const char *const *name = names; *name; name++) {
+    json_t *member = az_json_member(object, *name);
+    if (member && json_object_set_nocheck(rest, *name, member) != 0) return NULL;
   }
   return json_incref(rest);
 }
 
-/* Half of a definition is for people to read, and a library may hold thousands. */
+/* What is needed of a definition beside its compiled rule. A library may hold thousands. */
 static json_t *essentials_of(const json_t *properties) {
-  json_auto_t *essentials = without_prose(properties, NULL, NULL);
-  const json_t *parameters = json_object_get(properties, "parameters");
+  static const char *const OF_DEFINITION[] = {"displayName", "mode", NULL};
+  static const char *const OF_PARAMETER[] = {"type", "defaultValue", "allowedValues", NULL};
+  json_auto_t *essentials = only(properties, NULL, (void *)OF_DEFINITION);
+  const json_t *parameters = pol_member(properties, "parameters");
   if (parameters && json_object_set_new_nocheck(essentials, "parameters",
-                                                az_value_map(parameters, without_prose, NULL)) != 0)
+                                                az_value_map(parameters, only, (void *)OF_PARAMETER)) != 0)
     return NULL;
   return json_incref(essentials);
 }
@@ -150,14 +150,36 @@ static bool holds_escaped(const json_t *value) {
   return false;
 }
 
+static uint64_t mix(uint64_t sum, uint64_t part) {
+  sum = (sum ^ part) * 0x9E3779B97F4A7C15U;
+  return sum ^ sum >> 32;
+}
+
+static uint64_t text_checksum(const char *text) {
+  uint64_t sum = 0;
+  for (; text && *text; text++) sum = mix(sum, (unsigned char)*text);
+  return sum;
+}
+
+/* The order of an object's members does not count. */
+static uint64_t checksum_of(const json_t *value) {
+  if (!value) return 0;
+  if (json_is_string(value)) return text_checksum(json_string_value(value));
+  union {
+    double number;
+    uint64_t bits;
+  } scalar = {json_is_real(value) ? json_real_value(value) : 0};
+  uint64_t sum = mix(json_typeof(value) + 1,
+                     json_is_integer(value) ? (uint64_t)json_integer_value(value) << 3 : scalar.bits);
+  AZ_EACH_ITEM (value, item) sum = mix(sum, checksum_of(item));
+  AZ_EACH_MEMBER (value, key, member) sum += mix(mix(1, text_checksum(key)), checksum_of(member));
+  return sum;
+}
+
 /* One definition may be in several files, as when it is pulled with two subscriptions. */
-static bool is_repeated(const struct az_policies *policies, const struct pol_document *definition,
-                        const json_t *rule) {
+static bool is_repeated(const struct az_policies *policies, const struct pol_document *definition) {
   const struct pol_document *first = az_map_get(&policies->definitions_by_key, definition->id);
-  return first && first->mode == definition->mode &&
-         az_json_equal(pol_member(first->properties, "policyRule"), rule) &&
-         az_json_equal(pol_member(first->properties, "parameters"),
-                       pol_member(definition->properties, "parameters"));
+  return first && first->mode == definition->mode && first->checksum == definition->checksum;
 }
 
 static bool add_definition(struct intake *intake, struct pol_document *definition, const json_t *rule) {
@@ -170,10 +192,10 @@ static bool add_definition(struct intake *intake, struct pol_document *definitio
     return pol_refuse(intake->err, "there is no mode '%.100s'", mode);
 
   struct az_policies *policies = intake->policies;
-  json_auto_t *essentials =
-      rule == definition->properties ? az_json_share(rule) : essentials_of(definition->properties);
+  json_auto_t *essentials = essentials_of(definition->properties);
   if (!(definition->properties = essentials)) return false;
-  if (is_repeated(policies, definition, rule)) return true;
+  definition->checksum = mix(checksum_of(rule), checksum_of(pol_member(essentials, "parameters")));
+  if (is_repeated(policies, definition)) return true;
   if (!keep(intake, definition)) return false;
 
   definition->escaped |= holds_escaped(rule);
