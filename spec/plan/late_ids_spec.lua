@@ -100,6 +100,15 @@ describe("a resource whose id is learnt only while applying", function()
     assert.is_nil(world:request("PUT", "listed"))
   end)
 
+  it("is not deleted with a group that is replaced, if it may be one that is protected", function()
+    local world <close> = fixture.start()
+    assert(world:up(one(fixture.storage, "files")))
+
+    local _, err = world:up(renamed("files", { protect = true }), { replace = "rg" })
+    assert.equal("protected", err.kind)
+    assert.same({}, world:writes())
+  end)
+
   it("is not deleted first when its id turns out to be the same", function()
     local world <close> = fixture.start()
     assert(world:up(one(fixture.storage, "data", { name = "files" })))

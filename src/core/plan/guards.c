@@ -128,6 +128,22 @@ static bool guard_unplaced(const struct az_plan *plan, const struct az_removal_s
   return true;
 }
 
+/* What lies in a container that is replaced goes before the late ids are known. */
+static bool guard_protected_late(const struct az_plan *plan, const struct az_removal_step *step,
+                                 struct az_error *err) {
+  if (step->successor || !az_is_in_replaced(plan, step->subject.id)) return true;
+  AZ_EACH_VERTEX (graph_of(plan)->late, vertex) {
+    const struct az_write_step *late = &plan->writes[vertex->position];
+    if (vertex->id || !vertex->resource->protect || late->record || late->replaces) continue;
+    if (az_text_same(vertex->type->name, step->subject.type->name))
+      return az_fail(err, AZ_PROTECTED,
+                     "%s would be deleted before it is known whether it is '%s', which is protected; add "
+                     "that in a run of its own",
+                     step->subject.id, vertex->resource->name);
+  }
+  return true;
+}
+
 struct az_error_source az_removal_source(const struct az_removal_step *step) {
   return (struct az_error_source){
       .name = step->subject.record->name, .id = step->subject.id, .is_resource = true};
@@ -184,7 +200,7 @@ bool az_plan_guards(struct az_planner *planner, struct az_error *err) {
   struct az_graph *graph = plan->run->graph;
   AZ_EACH_REMOVAL (plan->removals.values, step) {
     if (guard_protected(step, err) && guard_retained(plan, step, err) && guard_unplaced(plan, step, err) &&
-        guard_reach(plan, step->how.also_deletes, err))
+        guard_protected_late(plan, step, err) && guard_reach(plan, step->how.also_deletes, err))
       continue;
     struct az_error_source source =
         step->successor ? az_vertex_source(step->successor->vertex) : az_removal_source(step);
