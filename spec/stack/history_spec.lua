@@ -69,6 +69,23 @@ describe("a stack's history", function()
     assert.same({ 100, "destroy" }, { #history(world), history(world)[1].operation })
   end)
 
+  it("keeps the oldest of many large runs, without their steps", function()
+    local world <close> = fixture.start()
+    assert(world:up(scenario.groupAlone))
+    local header, line = shell.read(world:path "history.jsonl"):match "^(.-\n)(.-\n)"
+    local large = azure.json.decode(line)
+    for index = 1, 200 do
+      large.steps[index] = large.steps[1]
+    end
+    shell.write(world:path "history.jsonl", header .. (azure.json.encode(large) .. "\n"):rep(40))
+
+    assert(world:destroy())
+
+    local runs = history(world)
+    assert.same({ 41, 200, 0, 200 }, { #runs, #runs[2].steps, #runs[41].steps, runs[41].moreSteps })
+    assert.is_true(#shell.read(world:path "history.jsonl") < 300e3)
+  end)
+
   it("does no harm when it is damaged, and is left alone when it is a later release's", function()
     local world <close> = fixture.start()
     assert(world:up(scenario.groupAlone))

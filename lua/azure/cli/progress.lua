@@ -106,6 +106,9 @@ function Progress:event(event)
   self:stop(event)
   local isHalf = event.op == "delete" and self.total and not self.kinds[keyOf(event)] -- of a replacement, which counts once
   self.finished = self.finished + (isHalf and 0 or 1)
+  if self.finished == self.total then
+    collectgarbage() -- the events that are over make room for the result
+  end
   local action = self:action(event)
   local word, color = action.done, action.color
   if event.kind ~= "done" then

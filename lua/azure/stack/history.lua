@@ -7,7 +7,8 @@ local sessions = require "azure.stack.session"
 local history = {}
 
 local FORMAT, VERSION = "lua-azure history", 1
-local MOST_RUNS, MOST_BYTES, MOST_STEPS, MOST_PATHS, LONGEST_MESSAGE = 100, 1 << 20, 200, 10, 2000
+local MOST_RUNS, MOST_STEPS, MOST_PATHS, LONGEST_MESSAGE = 100, 200, 10, 2000
+local ROOM_FOR_STEPS = 256 << 10 -- every run that changes something writes the whole file twice
 
 local function decoded(line)
   local ok, value = pcall(core.decode, line or "")
@@ -127,7 +128,7 @@ end
 ---@class azure.HistoryEntry
 ---@field package session azure.Session
 ---@field package run table
----@field package earlier? string[]
+---@field package earlier? string # the file up to this run's line
 ---@field package failure? azure.Error
 local Entry = {}
 Entry.__index = Entry
@@ -138,20 +139,8 @@ function Entry:write()
     return
   end
 
-  local lines = { core.encode(self.run) }
-  local size = #lines[1]
-  for index = #self.earlier, math.max(1, #self.earlier - MOST_RUNS + 2), -1 do
-    size = size + #self.earlier[index]
-    if size <= MOST_BYTES then
-      table.insert(lines, 1, self.earlier[index])
-    end
-  end
-
-  local header = core.encode { format = FORMAT, version = VERSION }
-  self.failure = select(
-    2,
-    sessions.call(self.session, "writeHistory", header .. "\n" .. table.concat(lines, "\n") .. "\n")
-  )
+  local text = self.earlier .. core.encode(self.run) .. "\n"
+  self.failure = select(2, sessions.call(self.session, "writeHistory", text))
 end
 
 ---@param result? azure.Plan
@@ -181,6 +170,31 @@ local function lastNumber(lines)
   return 0
 end
 
+---@return string? # nil for a line that is damaged
+local function withoutSteps(line)
+  local run = decoded(line)
+  if type(run.steps) ~= "table" then
+    return nil
+  elseif run.steps[1] then
+    run.steps, run.moreSteps = core.array(), #run.steps + (math.tointeger(run.moreSteps) or 0)
+  end
+  return core.encode(run)
+end
+
+---The file's start for one more run. Who ran what is worth more than the steps, so older runs lose those first.
+local function keptOf(lines)
+  local kept, size = { "" }, 0
+  for index = #lines, math.max(1, #lines - MOST_RUNS + 2), -1 do
+    size = size + #lines[index]
+    local line = size <= ROOM_FOR_STEPS and lines[index] or withoutSteps(lines[index])
+    if line then
+      table.insert(kept, 1, line)
+    end
+  end
+  table.insert(kept, 1, core.encode { format = FORMAT, version = VERSION })
+  return table.concat(kept, "\n")
+end
+
 ---Enters a run that is about to make its first change.
 ---@param session azure.Session
 ---@param plan azure.Plan
@@ -200,7 +214,10 @@ function history.begin(session, plan)
   }
   noteSteps(run, plan.steps)
 
-  local entry = setmetatable({ session = session, run = run, earlier = earlier, failure = failure }, Entry)
+  local entry = setmetatable(
+    { session = session, run = run, earlier = earlier and keptOf(earlier), failure = failure },
+    Entry
+  )
   entry:write()
   return entry
 end
