@@ -68,6 +68,21 @@ for kind, principal in pairs(PRINCIPALS) do
 end
 
 describe("an access policy that joins the vault's list", function()
+  it("is ours again after it was forgotten with its vault, and bars no destroy", function()
+    local world <close> = fixture.start()
+    assert(world:up(onItsOwn(PRINCIPALS["a known principal"])))
+    assert(world:stack():forget "reader")
+    assert(world:stack():forget "vault")
+    assert(
+      world:up(
+        fixture.one(fixture.vault, "vault", { accessPolicies = { policy(PRINCIPAL) } }, { import = true })
+      )
+    )
+
+    assert.same({}, assert(world:destroy()).warnings)
+    assert.same({}, world.emulator:resources())
+  end)
+
   it("keeps its record while the vault's replacement is refused", function()
     local world <close> = fixture.start()
     assert(world:up(onItsOwn(PRINCIPALS["a known principal"])))

@@ -256,6 +256,29 @@ describe("a resource that a deployment stack's template comes to name", function
     assert.equal(before, principal(world, "app"))
   end)
 
+  it("is not deleted by its stack's early delete while a stack with a late id may name it", function()
+    local world <close> = fixture.start()
+    assert(world:up(stackOf("old", "app")))
+
+    local _, err = world:up(
+      fixture.one(function()
+        local late = fixture.identity("source").principalId:apply(function()
+          return "rg"
+        end)
+        stack("renamed", identities "other", { aliases = { "old" }, deleteBeforeReplace = true })
+        azure.resources.DeploymentStackAtResourceGroup("new", {
+          resourceGroupName = late,
+          template = identities "app",
+          actionOnUnmanage = DELETE,
+          denySettings = { mode = "none" },
+        })
+      end),
+      { allowReplace = true }
+    )
+    assert.matches("'new' may turn out to declare", err.message)
+    assert.same({}, world:writes())
+  end)
+
   it("is not deleted by its stack while another's template may name it by a late id", function()
     local world <close> = fixture.start()
     assert(world:up(stackOf("old", "app")))

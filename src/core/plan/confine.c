@@ -78,7 +78,8 @@ bool az_warn_of_undeclared(const struct az_plan *plan, const char *id, struct az
   const struct az_graph *graph = plan->run->graph;
   AZ_EACH_VERTEX (graph->late, vertex)
     if (!vertex->id && plan->writes[vertex->position].role != AZ_HELD && !vertex->id_presumed) return true;
-  if (az_map_get(&graph->by_id, id) || az_map_get(&graph->read_ids, id)) return true;
+  bool is_only_read = az_map_get(&graph->read_ids, id) && !az_state_record(graph->state, id);
+  if (az_map_get(&graph->by_id, id) || is_only_read) return true;
   return az_warn(graph->notes, err, "%s is not declared, and is left to the next up", id);
 }
 

@@ -6,6 +6,8 @@
  * Each round applies the last need of at least one deferred step, so the rounds come to an end. */
 #include "core/model/diff/members.h"
 #include "core/model/id/id.h"
+#include "core/plan/guards.h"
+#include "core/plan/handovers.h"
 #include "core/plan/passes.h"
 #include "core/support/text.h"
 
@@ -129,9 +131,10 @@ static bool refuse_early_delete(const json_t *id, const struct az_vertex *late, 
                  json_string_value(id), late->resource->name);
 }
 
-static bool guard_deleted_early(const struct az_plan *plan, const struct az_write_step *step,
-                                struct az_error *err) {
-  AZ_EACH_ITEM (step->comparison.also_deletes, id) {
+/* What lies in a container that is replaced goes whoever declares it. */
+static bool guard_deleted_early(const struct az_plan *plan, const json_t *ids, struct az_error *err) {
+  AZ_EACH_ITEM (ids, id) {
+    if (az_is_in_replaced(plan, json_string_value(id))) continue;
     AZ_AUTO_TEXT *type = az_id_type(json_string_value(id));
     if (!type) return az_fail_memory(err);
     AZ_EACH_VERTEX (plan->run->graph->late, vertex) {
@@ -180,7 +183,7 @@ static void defer_deleting_writes(const struct az_planner *planner, struct az_er
 
   AZ_EACH_WRITE (plan, step) {
     step->deferred = false;
-    if (deletes_others(step) && !guard_deleted_early(plan, step, err))
+    if (deletes_others(step) && !guard_deleted_early(plan, step->comparison.also_deletes, err))
       az_fail_vertex(plan->run->graph, step->vertex, err);
   }
 }
@@ -197,7 +200,12 @@ bool az_plan_deferrals(struct az_planner *planner, struct az_error *err) {
     az_error_set(err, AZ_CONFLICT, "its id depends on a resource that this run does not write");
     az_fail_vertex(plan->run->graph, step->vertex, err);
   }
-  AZ_EACH_REMOVAL (plan->removals.values, step) plan->defers |= may_be_listed(plan, step);
+  AZ_EACH_REMOVAL (plan->removals.values, step) {
+    plan->defers |= may_be_listed(plan, step);
+    if (!step->early || guard_deleted_early(plan, step->how.also_deletes, err)) continue;
+    struct az_error_source source = az_removal_source(step);
+    az_note_failure(plan->run->graph->notes, &source, err, NULL);
+  }
   if (!plan->defers) return true;
 
   defer_dependents(plan);

@@ -314,18 +314,33 @@ static enum az_outcome look_for_released(struct search *search, const json_t *en
   return az_done_if(note(search, id, err));
 }
 
+/* What was released with its parent may be in the stack again, in the list of that parent, which this run may
+ * already have deleted. */
+static bool check_came_back_in_parent(const struct search *search, const char *id, bool *out,
+                                      struct az_error *err) {
+  const struct az_run_view *view = az_arm_view(search->job->provider);
+  AZ_AUTO_TEXT *parent_id = az_arm_container_id(id);
+  if (!parent_id) return az_fail_memory(err);
+  *out = az_id_within(parent_id, search->subject->id) && is_ours(search, parent_id);
+  const struct az_record *parent = *out ? az_state_record(view->state, parent_id) : NULL;
+  if (!parent) return true;
+
+  enum az_owner owner;
+  if (!az_record_owner(view->state, view->settings->catalog, parent, id, &owner, err)) return false;
+  *out = owner == AZ_OWNER_US;
+  return true;
+}
+
 /* All are asked at once. The search starts again from its top after a wait, so it waits for the last one. */
 static enum az_outcome look_for_all_released(struct search *search, struct az_error *err) {
-  const struct az_run_view *view = az_arm_view(search->job->provider);
   const json_t *last_open = NULL;
   AZ_EACH_MEMBER (search->inquiry->owners, key, entry) {
     if (az_owner_of_entry(entry) != AZ_OWNER_RELEASED) continue;
     if (is_ours(search, key) || json_object_get(search->found, key)) continue;
 
-    /* It may have come back to the stack in the list of a parent. */
-    enum az_owner owner;
-    if (!az_state_owner(view->state, view->settings->catalog, key, &owner, err)) return AZ_FAIL;
-    if (owner == AZ_OWNER_US && az_state_container(view->state, key) != search->subject->record) continue;
+    bool is_back;
+    if (!check_came_back_in_parent(search, key, &is_back, err)) return AZ_FAIL;
+    if (is_back) continue;
 
     enum az_outcome outcome = look_for_released(search, entry, true, err);
     if (outcome == AZ_FAIL) return AZ_FAIL;
