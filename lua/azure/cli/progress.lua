@@ -8,6 +8,7 @@ local text = require "azure.render.text"
 
 local FRAME = 0.1 -- seconds between writes
 local LIVE_ROWS = 10
+local LARGE_HEAP_KIB = 16 * 1024
 local FIRST_REMINDER, REMINDER = 2, 30 -- seconds after which a log hears of a slow resource, and hears again
 
 ---@class azure.cli.Progress
@@ -37,6 +38,15 @@ local function duration(seconds)
   end
   seconds = math.floor(seconds + 0.5)
   return ("%dm%02ds"):format(seconds // 60, seconds % 60)
+end
+
+---The plan that was shown has been let go of, which makes room for the requests. What waits for those outlives a young
+---generation, and a heap that has outgrown the processor's caches is too slow to go over for so little.
+local function makeRoom()
+  collectgarbage()
+  if collectgarbage "count" > LARGE_HEAP_KIB then
+    collectgarbage "incremental"
+  end
 end
 
 local function keyOf(event)
@@ -92,7 +102,7 @@ function Progress:event(event)
     return
   elseif not self.isApplying then
     self.isApplying = true
-    collectgarbage() -- the plan that was shown has been let go of, which makes room for the requests
+    makeRoom()
   end
 
   if self.quiet then
