@@ -98,3 +98,20 @@ describe("lockTimeout", function()
     assert.same({}, fixture.ops(patient:wait()))
   end)
 end)
+
+describe("a targeted destroy", function()
+  it("does not force away, with its group, a retained resource that another one uses", function()
+    local world <close> = fixture.start()
+    assert(world:up(fixture.one(function()
+      local group = scenario.group("other", "other")
+      local used = fixture.identity("app", { resourceGroupName = group.name }, { retainOnDelete = true })
+      fixture.nsg("web", { tags = { user = used.principalId } })
+    end)))
+
+    assert.matches(
+      "'web' still uses it",
+      scenario.refusal(world:destroy { target = "other", force = true }).message
+    )
+    assert.same({}, world:writes())
+  end)
+end)

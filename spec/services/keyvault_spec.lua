@@ -174,6 +174,20 @@ describe("a deleted vault", function()
     assert.matches("this recovers it", fixture.step(plan, "vault").note)
   end)
 
+  it("leaves other people's a secret that was not declared, although a late id was", function()
+    local world <close> = services.strict()
+    assert(world:up(program { "first", "second" }))
+    assert(world:destroy())
+    assert(world:up(fixture.one(function()
+      local name = fixture.identity("source").principalId:apply(function()
+        return "first"
+      end)
+      services.child(fixture.vault "vault", "KeyVault/vaults/secrets", "first", { name = name, value = "v" })
+    end)))
+
+    assert.matches("second already exists", select(2, world:up(program { "first", "second" })).message)
+  end)
+
   it("gets what is declared now, not what it had", function()
     local world <close> = services.strict()
     assert(world:up(program({}, { enabledForDeployment = false })))

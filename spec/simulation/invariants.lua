@@ -73,7 +73,8 @@ end)
 
 invariant("all that goes was named in the plan", function(run, rights)
   return eachVictim(run, function(id, request)
-    local goesWithParent = request.id ~= id and shown.delete(run, request.id)
+    local goesWithParent = request.id ~= id
+      and shown.delete(run, request.deploys and model.above(id) or request.id)
     local isNamed = shown.delete(run, id) or showsMember(run, id)
     return not (isNamed or goesWithParent and excuses.goesAlong(run, id, rights[id]))
       and "which the plan does not say"
@@ -147,7 +148,7 @@ invariant("nothing of other people's is deleted", function(run, rights)
     local network = run.declarations.byId[model.holderOf(id)]
     local isExcluded = network and network.item.exclusive and showsMember(run, id)
     local isOurs = rights[id] or not run.before[id] or model.isSetting(id) or isImportedAlong(run, id)
-    local isData = model.isData(id) and request.method == "DELETE" and request.id ~= id
+    local isData = model.isData(id) and (request.method == "DELETE" or request.deploys) and request.id ~= id
     return not (isOurs or isExcluded or isData or isForced(run, id, request)) and "which is not ours"
   end)
 end)

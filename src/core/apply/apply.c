@@ -165,7 +165,8 @@ static enum az_outcome phase_outputs(struct az_applier *applier) {
   }
 
   struct az_error err;
-  if (!az_forget_deleted_members(applier, &err)) az_fail_run(applier->graph->notes, &err);
+  if (!az_forget_deleted_members(applier, &err) || !az_name_recovered_children(applier, &err))
+    az_fail_run(applier->graph->notes, &err);
   applier->phase = phase_finish_write;
   return AZ_DONE;
 }

@@ -90,24 +90,42 @@ static bool may_hold(const struct az_type *type, const char *child_type) {
 }
 
 /* A recovery brings back the children that the resource had, so those that the program declares are ours.
- * While the id of one is not known, any may be. */
-static bool own_recovered_children(struct making *making, struct az_error *err) {
-  const struct az_write_attempt *attempt = making->attempt;
-  const struct az_graph *graph = attempt->base.applier->graph;
-  struct az_record *record = &making->record;
-  if (!attempt->recovers && az_owner_in(record->owners, AZ_ANY_CHILD) == AZ_OWNER_NONE) return true;
-
-  json_t *owners = az_json_copy(record->owners);
-  if (!hold(making, &record->owners, owners, err)) return false;
+ * While the id of one is not known, any may be. Gives a new map of owners. */
+static json_t *owners_after_recovery(const struct az_graph *graph, const struct az_type *type,
+                                     const struct az_record *record) {
+  json_auto_t *owners = az_json_copy(record->owners);
   struct az_vector children = az_graph_inside(graph, record->id);
   AZ_EACH_VERTEX (children, child)
-    if (!child->resource->external && !az_owners_set(owners, child->id, AZ_OWNER_US))
-      return az_fail_memory(err);
+    if (!child->resource->external && !az_owners_set(owners, child->id, AZ_OWNER_US)) return NULL;
 
   bool awaits_one = false;
-  AZ_EACH_VERTEX (graph->late, child)
-    awaits_one |= !child->id && may_hold(making->subject.type, child->type->name);
-  return az_owners_set(owners, AZ_ANY_CHILD, awaits_one ? AZ_OWNER_US : AZ_OWNER_NONE) || az_fail_memory(err);
+  AZ_EACH_VERTEX (graph->late, child) awaits_one |= !child->id && may_hold(type, child->type->name);
+  bool ok = az_owners_set(owners, AZ_ANY_CHILD, awaits_one ? AZ_OWNER_US : AZ_OWNER_NONE);
+  return ok ? json_incref(owners) : NULL;
+}
+
+static bool owns_any_child(const struct az_record *record) {
+  return record && az_owner_in(record->owners, AZ_ANY_CHILD) != AZ_OWNER_NONE;
+}
+
+static bool own_recovered_children(struct making *making, struct az_error *err) {
+  struct az_record *record = &making->record;
+  if (!making->attempt->recovers && !owns_any_child(record)) return true;
+  const struct az_graph *graph = making->attempt->base.applier->graph;
+  return hold(making, &record->owners, owners_after_recovery(graph, making->subject.type, record), err);
+}
+
+bool az_name_recovered_children(const struct az_applier *applier, struct az_error *err) {
+  AZ_EACH_WRITE (applier->plan, step) {
+    const struct az_record *stored = step->written ? az_state_record(applier->state, step->id) : NULL;
+    if (!owns_any_child(stored)) continue;
+
+    json_auto_t *owners = owners_after_recovery(applier->graph, step->vertex->type, stored);
+    struct az_record record = *stored;
+    record.owners = owners;
+    if (!(owners ? az_state_put(applier->state, &record, err) : az_fail_memory(err))) return false;
+  }
+  return true;
 }
 
 /* What a template names may exist from the moment that its write is sent. Azure's answer replaces this guess.

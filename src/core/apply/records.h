@@ -18,6 +18,9 @@ struct az_comparison az_shown_comparison(const struct az_write_attempt *attempt)
 /* Takes the children that the round has deleted out of the recorded answers of their parents. A plan that
  * trusts the state would take them for someone else's. */
 bool az_forget_deleted_members(const struct az_applier *applier, struct az_error *err);
+/* Narrows what is ours in a resource that an earlier round has recovered to the children whose ids are known
+ * now. */
+bool az_name_recovered_children(const struct az_applier *applier, struct az_error *err);
 
 /* Sets the resource's safeguards in the record of that id, if there is one, and lifts none. */
 bool az_record_tighten(struct az_state *state, const char *id, const struct az_resource *resource,

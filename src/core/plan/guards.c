@@ -103,7 +103,8 @@ static bool guard_used(const struct az_plan *plan, const struct az_record *recor
 
   AZ_EACH_ITEM (record->dependencies, dependency) {
     const struct az_removal_step *used = az_map_get(&plan->removals, json_string_value(dependency));
-    if (used && used->how.kind == AZ_DELETED && !az_removal_comes_back(used))
+    bool goes = used && (used->how.kind == AZ_DELETED || used->how.kind == AZ_TAKEN_ALONG);
+    if (goes && !az_removal_comes_back(used))
       return az_fail(err, AZ_CONFLICT,
                      "%s would be deleted while '%s' still uses it; add that to the targets",
                      used->subject.id, record->name);
