@@ -54,6 +54,11 @@ function Ledger:release(stack, released, records, view)
       self[stack][id].recovered = nil
     end
   end
+  for deployment, others in pairs(view.manages) do
+    if records[deployment] and others[released] then
+      self:claim(stack, released)
+    end
+  end
 end
 
 function Ledger:transfer(from, to, container, view, recordsLeft)

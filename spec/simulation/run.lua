@@ -149,7 +149,8 @@ local function freeze(world, runs)
     run.frozen = world:files(run.stack)
   end
   world.emulator:clearFaults()
-  world.emulator:inject { status = 400, times = math.huge }
+  -- A 400 would tell the run something: that a list of children is not served.
+  world.emulator:inject { status = 418, times = math.huge }
 end
 
 local function runHere(world, runs)

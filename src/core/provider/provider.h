@@ -84,9 +84,8 @@ struct az_inquiry {
   bool is_last; /* its delete comes next, so an answer from the planning will not do */
   bool (*is_ours)(const void *context, const char *id);
   const void *context;
-  const json_t *owners;       /* its map (state/owners.h), once it has inherited from what it holds */
-  json_t **along;             /* takes the ids of what goes with it and needs no force; may be NULL */
-  const json_t *found_before; /* the ids that the plan has found in it, or NULL */
+  const json_t *owners; /* its map (state/owners.h), once it has inherited from what it holds */
+  json_t **along;       /* takes the ids of what goes with it and needs no force; may be NULL */
   const char *occasion; /* for a resource with no record: questions of one occasion share their answers */
 };
 

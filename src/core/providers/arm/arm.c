@@ -22,6 +22,7 @@ static void abandon(struct az_provider *provider) {
 static void close_provider(struct az_provider *provider) {
   az_arm_close_preflight(provider);
   json_decref(az_arm_of(provider)->least_roles);
+  json_decref(az_arm_of(provider)->served_lists);
   az_list_index_free(&az_arm_of(provider)->list_index);
   az_arm_close_requests(az_arm_of(provider));
   free(provider);

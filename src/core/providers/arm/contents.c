@@ -239,11 +239,10 @@ static bool is_not_served(const struct az_error *err, const char *api_version) {
   return err->status == 400 || err->status == 404 || err->status == 405 || err->status == 501;
 }
 
-/* A list in which the plan has found something is served, whatever Azure says now. Only a 404 empties it. */
-static bool has_had_children(const struct search *search, const char *path) {
-  AZ_EACH_ITEM (search->inquiry->found_before, id)
-    if (az_text_same(json_string_value(id), path) || az_id_within(json_string_value(id), path)) return true;
-  return false;
+/* A list that has answered the plan is served, whatever Azure says later. */
+static bool note_served(json_t **served, const char *path, struct az_error *err) {
+  if (!*served) *served = json_object();
+  return json_object_set(*served, path, json_true()) == 0 || az_fail_memory(err);
 }
 
 static enum az_outcome look_at_child_type(struct search *search, const json_t *child, bool ahead,
@@ -260,9 +259,11 @@ static enum az_outcome look_at_child_type(struct search *search, const json_t *c
   search->list = path;
   search->child = child;
   enum az_outcome outcome = ask(search, query, &ids, err);
+  json_t **served = &az_arm_of(search->job->provider)->served_lists;
   if (outcome == AZ_FAIL && is_not_served(err, version))
-    return az_done_if(err->status == 404 || !has_had_children(search, path));
+    return az_done_if(err->status == 404 || !json_object_get(*served, path));
   AZ_TRY(outcome);
+  if (!search->inquiry->is_last && !note_served(served, path, err)) return AZ_FAIL;
   if (json_is_null(ids) && json_object_get(child, "single")) return AZ_DONE;
   if (!json_is_true(ids)) return note_foreign(search, ids, err);
 
