@@ -94,12 +94,14 @@ local function isHeldByAnother(run, id)
   return form == "inline" or (form == "managed" and run.isHeld(id))
 end
 
--- What a deployment stack has detached is nobody's, unless something else of the stack's has it now.
+-- What a deployment stack has detached is nobody's, unless something else of the stack's has it now. After
+-- a write that was cut short, the state cannot know that yet.
 function Ledger:noteDetached(run)
   for deployment, managed in pairs(run.viewBefore.manages) do
+    local isCutShort = (run.recordsAfter[deployment] or {}).status == "updating"
     for id in pairs(run.recordsBefore[deployment] and managed or {}) do
       if run.after[id] and not run.isHeld(id) then
-        self[run.stack][id] = nil
+        self[run.stack][id] = isCutShort and {} or nil
       end
     end
   end
