@@ -79,7 +79,10 @@ describe("a vault's secret", function()
 
     local plan = assert(world:preview(nil, { destroy = true }))
     assert.same({ world:id(VAULT .. "/secrets/first") }, fixture.step(plan, "vault").takes)
-    assert(world:destroy())
+    assert.same(
+      { world:id(VAULT .. "/secrets/first"):lower() },
+      fixture.step(assert(world:destroy()), "vault").takes
+    )
   end)
 
   it("of someone else's still guards the vault when its list is refused just before the delete", function()

@@ -29,9 +29,7 @@ excuses.goesAlong = oneOf {
   {
     name = "part",
     applies = function(run, id, entry)
-      local isOurPart = entry
-        and (model.holderOf(id) or entry.recovered and run.options.refresh == false)
-        and not run.recordsBefore[id]
+      local isOurPart = entry and model.holderOf(id) and not run.recordsBefore[id]
       return isOurPart or model.isSetting(id)
     end,
   },

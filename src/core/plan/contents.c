@@ -3,7 +3,6 @@
 #include "core/model/id/id.h"
 #include "core/plan/guards.h"
 #include "core/plan/passes.h"
-#include "core/state/owners.h"
 
 struct inspection {
   struct az_job job;
@@ -85,8 +84,7 @@ static bool is_left_to_gate(const struct az_plan *plan, const struct az_removal_
     return false;
   AZ_EACH_REMOVAL (step->inner, inner)
     if (inner->how.kind != AZ_DELETED) return false;
-  AZ_EACH_MEMBER (step->subject.record->owners, key, entry)
-    if (az_owner_of_entry(entry) == AZ_OWNER_US && !az_map_get(&plan->removals, key)) return false;
+
   return !az_id_is_group(step->subject.id) && !step->subject.type->rules->carries_template;
 }
 

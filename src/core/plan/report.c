@@ -6,6 +6,7 @@
 #include "core/plan/actions.h"
 #include "core/plan/guards.h"
 #include "core/plan/remarks.h"
+#include "core/state/owners.h"
 #include "core/support/text.h"
 #include <string.h>
 
@@ -120,6 +121,17 @@ static void add_unknowns(struct az_builder *builder, const char *id, const json_
   add_list(builder, "unknown", ok ? json_incref(paths) : NULL);
 }
 
+/* With no look at the contents, the record tells which children of ours have no record of their own. */
+static bool collect_unrecorded(const struct az_plan *plan, const struct az_removal_step *step, json_t *ids) {
+  const struct az_subject *subject = &step->subject;
+  AZ_EACH_MEMBER (step->contents_known || step->how.kind != AZ_DELETED ? NULL : subject->record->owners, id,
+                  entry) {
+    if (!az_came_back_in(subject->type, subject->record, id) || az_map_get(&plan->removals, id)) continue;
+    if (json_array_append_new(ids, json_string(id)) != 0) return false;
+  }
+  return true;
+}
+
 static bool collect_takes(const struct az_plan *plan, const struct az_removal_step *step, json_t *ids) {
   AZ_EACH_REMOVAL (step->inner, inner) {
     if (inner->how.kind == AZ_LET_GO) continue;
@@ -130,7 +142,7 @@ static bool collect_takes(const struct az_plan *plan, const struct az_removal_st
                            step->how.also_deletes};
   for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
     if (lists[i] && json_array_extend(ids, (json_t *)lists[i]) != 0) return false;
-  return true;
+  return collect_unrecorded(plan, step, ids);
 }
 
 static bool hides_contents(const struct az_plan *plan, const struct az_removal_step *step) {

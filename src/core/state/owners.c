@@ -195,6 +195,11 @@ bool az_state_owner(const struct az_state *state, struct az_catalog *catalog, co
   return true;
 }
 
+bool az_came_back_in(const struct az_type *type, const struct az_record *record, const char *id) {
+  return az_owner_in(record->owners, id) == AZ_OWNER_US && az_id_within(id, record->id) &&
+         !az_members_may_list(type, record->id, id);
+}
+
 bool az_state_has_released(const struct az_state *state, const char *id) {
   const struct az_record *container = az_state_container(state, id);
   return container && az_owner_in(container->owners, id) == AZ_OWNER_RELEASED;

@@ -47,6 +47,8 @@ bool az_record_owner(const struct az_state *state, struct az_catalog *catalog, c
 bool az_state_owner(const struct az_state *state, struct az_catalog *catalog, const char *id,
                     enum az_owner *out, struct az_error *err);
 bool az_state_has_released(const struct az_state *state, const char *id);
+/* Whether the child is ours for having come back with the record's resource, when that was recovered. */
+bool az_came_back_in(const struct az_type *type, const struct az_record *record, const char *id);
 /* az_members_by_id of the body last applied, and of those attempted since. */
 json_t *az_members_ever_listed(const struct az_type *type, const struct az_record *record);
 

@@ -54,11 +54,9 @@ static bool has_our_maker(const struct search *search, const char *id) {
   return is_ours(search, maker);
 }
 
-/* A child that came back with its recovered parent is ours, although it has no record that would name it. */
+/* Such a child has no record that would name it in the plan. */
 static bool came_back(const struct search *search, const char *id) {
-  const struct az_subject *subject = search->subject;
-  return az_owner_in(subject->record->owners, id) == AZ_OWNER_US && az_id_within(id, subject->id) &&
-         !az_members_may_list(subject->type, subject->id, id);
+  return az_came_back_in(search->subject->type, search->subject->record, id);
 }
 
 static bool is_leftover(const struct search *search, const char *id) {
