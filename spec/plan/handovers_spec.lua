@@ -1,6 +1,7 @@
 -- A resource has one identity, whether a constructor, a module or a deployment stack's template declares it.
 local azure = require "azure"
 local fixture = require "spec.support.fixture"
+local scenario = require "spec.support.scenario"
 
 local IDENTITY = "Microsoft.ManagedIdentity/userAssignedIdentities"
 local DELETE = { resources = "delete", resourceGroups = "delete" }
@@ -262,9 +263,7 @@ describe("a resource that a deployment stack's template comes to name", function
 
     local _, err = world:up(
       fixture.one(function()
-        local late = fixture.identity("source").principalId:apply(function()
-          return "rg"
-        end)
+        local late = scenario.late(fixture.identity "source", "rg")
         stack("renamed", identities "other", { aliases = { "old" }, deleteBeforeReplace = true })
         azure.resources.DeploymentStackAtResourceGroup("new", {
           resourceGroupName = late,
@@ -276,6 +275,18 @@ describe("a resource that a deployment stack's template comes to name", function
       { allowReplace = true }
     )
     assert.matches("'new' may turn out to declare", err.message)
+    assert.same({}, world:writes())
+  end)
+
+  it("is not deleted by a targeted run that leaves out a declaration with a late id", function()
+    local world <close> = fixture.start()
+    assert(world:up(stackOf("old", "app")))
+
+    local _, err = world:up(function()
+      stackOf("old", "other")()
+      fixture.identity("own", { name = scenario.late(fixture.identity "source", "app") })
+    end, { target = "old" })
+    assert.matches("'own' may turn out to have its id", err.message)
     assert.same({}, world:writes())
   end)
 

@@ -1,5 +1,6 @@
 local azure = require "azure"
 local fixture = require "spec.support.fixture"
+local scenario = require "spec.support.scenario"
 local services = require "spec.services.support"
 
 local VAULT = "Microsoft.KeyVault/vaults/vault"
@@ -169,9 +170,7 @@ describe("a deleted vault", function()
     local world <close> = services.strict()
     local plan = assert(world:preview(fixture.one(function()
       fixture.vault("vault", {
-        name = fixture.identity("source").principalId:apply(function()
-          return "vault"
-        end),
+        name = scenario.late(fixture.identity "source", "vault"),
       })
     end)))
     assert.matches("this recovers it", fixture.step(plan, "vault").note)
@@ -182,9 +181,7 @@ describe("a deleted vault", function()
     assert(world:up(program { "first", "second" }))
     assert(world:destroy())
     assert(world:up(fixture.one(function()
-      local name = fixture.identity("source").principalId:apply(function()
-        return "first"
-      end)
+      local name = scenario.late(fixture.identity "source", "first")
       services.child(fixture.vault "vault", "KeyVault/vaults/secrets", "first", { name = name, value = "v" })
     end)))
 

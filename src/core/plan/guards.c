@@ -78,6 +78,25 @@ static bool guard_remade(const struct az_plan *plan, const json_t *also_deletes,
   return true;
 }
 
+/* A run with targets does not learn the ids of what it leaves out, and one of those may be this one. */
+static bool guard_unplaced(const struct az_plan *plan, const char *id, const char *type_name,
+                           struct az_error *err) {
+  AZ_EACH_VERTEX (graph_of(plan)->late, vertex) {
+    if (vertex->id || vertex->id_presumed || plan->writes[vertex->position].role != AZ_HELD) continue;
+    if (az_text_same(vertex->type->name, type_name) || az_id_within(vertex->type->name, type_name))
+      return az_fail(err, AZ_CONFLICT,
+                     "%s would be deleted while '%s' may turn out to have its id; add that to the targets",
+                     id, vertex->resource->name);
+  }
+  return true;
+}
+
+static bool guard_removed_unplaced(const struct az_plan *plan, const struct az_removal_step *step,
+                                   struct az_error *err) {
+  if (!plan->intent.targets || step->how.kind >= AZ_LEFT || az_removal_comes_back(step)) return true;
+  return guard_unplaced(plan, step->subject.id, step->subject.type->name, err);
+}
+
 /* A change may delete resources outside its own, such as a machine's disk. Those must be going anyway. */
 static bool guard_reach(const struct az_plan *plan, const json_t *also_deletes, struct az_error *err) {
   const struct az_graph *graph = graph_of(plan);
@@ -92,6 +111,10 @@ static bool guard_reach(const struct az_plan *plan, const json_t *also_deletes, 
     if (is_wanted || leaves_orphans)
       return az_fail(err, record && record->protect ? AZ_PROTECTED : AZ_CONFLICT,
                      "would take %s along, which this stack still has or uses", id);
+    if (!plan->intent.targets) continue;
+
+    AZ_AUTO_TEXT *type_name = az_id_type(id);
+    if (!(type_name ? guard_unplaced(plan, id, type_name, err) : az_fail_memory(err))) return false;
   }
   return az_guard_deployed(plan, also_deletes, err);
 }
@@ -108,23 +131,6 @@ static bool guard_used(const struct az_plan *plan, const struct az_record *recor
       return az_fail(err, AZ_CONFLICT,
                      "%s would be deleted while '%s' still uses it; add that to the targets",
                      used->subject.id, record->name);
-  }
-  return true;
-}
-
-/* Nor does such a run learn the ids of what it leaves out, and one of those may be the one that it deletes.
- */
-static bool guard_unplaced(const struct az_plan *plan, const struct az_removal_step *step,
-                           struct az_error *err) {
-  if (!plan->intent.targets || step->how.kind >= AZ_LEFT || az_removal_comes_back(step)) return true;
-
-  const char *type_name = step->subject.type->name;
-  AZ_EACH_VERTEX (graph_of(plan)->late, vertex) {
-    if (vertex->id || vertex->id_presumed || plan->writes[vertex->position].role != AZ_HELD) continue;
-    if (az_text_same(vertex->type->name, type_name) || az_id_within(vertex->type->name, type_name))
-      return az_fail(err, AZ_CONFLICT,
-                     "%s would be deleted while '%s' may turn out to have its id; add that to the targets",
-                     step->subject.id, vertex->resource->name);
   }
   return true;
 }
@@ -200,8 +206,9 @@ bool az_plan_guards(struct az_planner *planner, struct az_error *err) {
   const struct az_plan *plan = planner->plan;
   struct az_graph *graph = plan->run->graph;
   AZ_EACH_REMOVAL (plan->removals.values, step) {
-    if (guard_protected(step, err) && guard_retained(plan, step, err) && guard_unplaced(plan, step, err) &&
-        guard_protected_late(plan, step, err) && guard_reach(plan, step->how.also_deletes, err))
+    if (guard_protected(step, err) && guard_retained(plan, step, err) &&
+        guard_removed_unplaced(plan, step, err) && guard_protected_late(plan, step, err) &&
+        guard_reach(plan, step->how.also_deletes, err))
       continue;
     struct az_error_source source =
         step->successor ? az_vertex_source(step->successor->vertex) : az_removal_source(step);
