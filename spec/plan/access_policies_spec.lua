@@ -235,3 +235,21 @@ describe("someone else's access policy", function()
     assert(world:destroy())
   end)
 end)
+
+describe("an access policy that is deleted first", function()
+  it("is not sent back by an update of its vault", function()
+    local world <close> = fixture.start()
+    local function program(principal)
+      return fixture.one(function()
+        local vault = fixture.vault("vault", { tags = { reader = principal } })
+        local args = { resourceGroupName = "rg", vaultName = vault.name, policy = policy(principal) }
+        azure.keyvault.AccessPolicy("reader", args, { deleteBeforeReplace = true })
+      end)
+    end
+    assert(world:up(program(PRINCIPAL)))
+    assert(world:up(program(PRINCIPAL:gsub("a", "b")), { allowReplace = true }))
+
+    assert.same({}, world:request("PUT", "vault").body.properties.accessPolicies)
+    assert.equal(1, count(world))
+  end)
+end)

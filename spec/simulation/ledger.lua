@@ -155,7 +155,8 @@ local function mayHaveLearnt(run, declaration)
   local isRefused = run.err and run.err.message:find(declaration.logical .. ": turns out", 1, true)
   local source = run.declarations.source
   local isLate = source and (run.recordsBefore[source] or {}).status ~= "ready"
-  local hasItsName = record.name == declaration.logical and record.inModule == declaration.item.inModule
+  -- A module names a resource after its name in Azure, or else by its place in the template.
+  local hasItsName = record.name == declaration.logical and not (record.inModule or declaration.item.inModule)
   local isKnownByName = hasItsName and not hadNamesakes(run, declaration.logical)
   return run.result or isRefused or not isLate or isKnownByName
 end

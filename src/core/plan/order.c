@@ -1,6 +1,7 @@
 /* Decides when each removal happens. Most come after all the writes; one that makes room for its successor is
  * early, and so is what it holds. A removal waits for whatever used its resource, and is skipped if a step
  * that it waits for does not succeed, so nothing is deleted while something may still need it. */
+#include "core/model/diff/members.h"
 #include "core/model/id/id.h"
 #include "core/plan/guards.h"
 #include "core/plan/handovers.h"
@@ -86,6 +87,16 @@ static bool follow_heirs(const struct az_plan *plan, struct az_removal_step *ste
   return true;
 }
 
+/* A parent's write sends back the members that it has read, and not every service notices that one is gone.
+ */
+static bool precede_parent(struct az_plan *plan, const struct az_removal_step *step,
+                           const struct az_write_step *parent, struct az_error *err) {
+  if (!step->early || step->container || step->how.kind != AZ_DELETED || !parent) return true;
+  if (!az_write_may_send(parent) || !az_members_may_list(parent->vertex->type, parent->id, step->subject.id))
+    return true;
+  return az_vector_add(&plan->writes[parent->vertex->position].after_removals, step, err);
+}
+
 static bool order_removal(struct az_plan *plan, struct az_removal_step *step, struct az_error *err) {
   if (!follow_removed_user(plan, step, err) || !follow_contents(plan, step, err)) return false;
   if (!follow_heirs(plan, step, err)) return false;
@@ -93,6 +104,7 @@ static bool order_removal(struct az_plan *plan, struct az_removal_step *step, st
   /* What stays in its parent waits for that. */
   const struct az_write_step *parent = az_plan_parent_of(plan, step->subject.id);
   if (step->how.kind != AZ_DELETED && !follow_write(step, parent, err)) return false;
+  if (!precede_parent(plan, step, parent, err)) return false;
 
   AZ_EACH (plan->deployers, const struct az_write_step, deployer)
     if (deployer->role == AZ_MANAGED && az_may_deploy(deployer, &step->subject) &&
