@@ -54,6 +54,21 @@ local function start(acme)
 end
 
 describe("a resource of azure.provider", function()
+  it("shows the removal of an input that only a failed update had", function()
+    local acme
+    acme = service {
+      update = function(id, inputs)
+        acme.records[id] = { zone = inputs.zone, value = inputs.value }
+        return nil, "the answer was lost"
+      end,
+    }
+    local world <close> = start(acme)
+    assert(world:up(acme.one { zone = "z" }))
+    assert.is_nil(world:up(acme.one { zone = "z", value = "tried" }))
+
+    assert.same({ "value" }, fixture.paths(step(assert(world:preview(acme.one { zone = "z" })), "a")))
+  end)
+
   it("is shown as updated when it gains an input that the plan does not read", function()
     local acme = service()
     local world <close> = start(acme)

@@ -301,10 +301,13 @@ static bool add_remains(const struct az_subject *subject, const struct az_seal *
   const struct az_lua_type *type = own_type(subject);
   const struct az_record *record = subject->record;
   const json_t *ignored = subject->resource ? subject->resource->ignored : NULL;
+
+  /* A user's `update` is given all the inputs, and so takes out those that it is not given. */
+  bool undoes_attempts = record && (knows_past(type) || az_is_lua_key(record->id));
+  AZ_EACH_ITEM (undoes_attempts ? record->attempted : NULL, attempt)
+    if (!az_lua_add_remains(type, seal, sides, attempt, ignored, changes)) return false;
   if (!knows_past(type)) return true;
 
-  AZ_EACH_ITEM (record ? record->attempted : NULL, attempt)
-    if (!az_lua_add_remains(type, seal, sides, attempt, ignored, changes)) return false;
   const json_t *first_attempt = record && !record->baseline ? record->declared : NULL;
   return az_lua_add_remains(type, seal, sides, first_attempt, ignored, changes) &&
          az_lua_add_remains(type, seal, sides, json_object_get(sides->live, "@leftover"), NULL, changes);
