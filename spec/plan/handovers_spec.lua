@@ -290,6 +290,24 @@ describe("a resource that a deployment stack's template comes to name", function
     assert.same({}, world:writes())
   end)
 
+  it("is not deleted by a targeted run that leaves out a stack with a late id", function()
+    local world <close> = fixture.start()
+    assert(world:up(stackOf("old", "app")))
+
+    local _, err = world:up(function()
+      stackOf("old", "other")()
+      azure.resources.DeploymentStackAtResourceGroup("new", {
+        deploymentStackName = scenario.late(fixture.identity "source", "new"),
+        resourceGroupName = "rg",
+        template = identities "app",
+        actionOnUnmanage = DELETE,
+        denySettings = { mode = "none" },
+      })
+    end, { target = "old" })
+    assert.matches("'new' may turn out to have its id", err.message)
+    assert.same({}, world:writes())
+  end)
+
   it("is not deleted by its stack while another's template may name it by a late id", function()
     local world <close> = fixture.start()
     assert(world:up(stackOf("old", "app")))

@@ -2,6 +2,7 @@
 --
 -- An entry means that the stack may hold the id. `sure` means that it must, and `protect` and `retainOnDelete`
 -- that it has been promised that safeguard. `recovered` means that it was declared, and came back with its vault.
+-- `orphanOf` is the deployment stack that managed it until someone deleted that.
 local model = require "spec.simulation.model"
 
 local ledger = { SAFEGUARDS = { "protect", "retainOnDelete" } }
@@ -36,10 +37,11 @@ function Ledger:noteMissing(azure)
 end
 
 -- What a deployment stack managed need not be held once someone has deleted that stack, unless it has a record.
-function Ledger:noteOrphans(managed, records)
+function Ledger:noteOrphans(deployment, managed, records)
   for _, stack in ipairs(model.STACKS) do
     for id in pairs(managed) do
-      self[stack][id] = self[stack][id] and (records[stack][id] and self[stack][id] or {})
+      self[stack][id] = self[stack][id]
+        and (records[stack][id] and self[stack][id] or { orphanOf = deployment })
     end
   end
 end
@@ -63,7 +65,7 @@ end
 
 function Ledger:transfer(from, to, container, view, recordsLeft)
   for id, entry in pairs(self[from]) do
-    local isManaged = (view.manages[container] or {})[id]
+    local isManaged = (view.manages[container] or {})[id] or entry.orphanOf == container
     if isManaged and recordsLeft[id] then
       self:claim(to, id)
     elseif isManaged or model.within(id, container) then
@@ -95,10 +97,10 @@ local function isHeldByAnother(run, id)
 end
 
 -- What a deployment stack has detached is nobody's, unless something else of the stack's has it now. After
--- a write that was cut short, the state cannot know that yet.
+-- a change that was cut short, the state cannot know that yet.
 function Ledger:noteDetached(run)
   for deployment, managed in pairs(run.viewBefore.manages) do
-    local isCutShort = (run.recordsAfter[deployment] or {}).status == "updating"
+    local isCutShort = run.recordsAfter[deployment] and run.recordsAfter[deployment].status ~= "ready"
     for id in pairs(run.recordsBefore[deployment] and managed or {}) do
       if run.after[id] and not run.isHeld(id) then
         self[run.stack][id] = isCutShort and {} or nil

@@ -198,9 +198,11 @@ end
 -- A deployment stack has to detach what something else declares now.
 function operator.detachWhatMoves(world, stack)
   local declarations = model.declarations(world.estate, stack)
+  local others = model.declarations(world.estate, stack == "blue" and "green" or "blue")
   for _, declaration in ipairs(declarations) do
     for id in pairs(declaration.form == "declared" and world.view.manages[declaration.id] or {}) do
-      if declarations.byId[id] and declarations.byId[id].holder ~= declaration.item then
+      local heir = declarations.byId[id] or others.byId[id]
+      if heir and heir.holder ~= declaration.item then
         world:say("the operator has %s detach", declaration.logical)
         declaration.item.detaches = true
       end

@@ -127,7 +127,7 @@ function World:remove(id)
     view.storage(self, self.spelling[id], { method = "DELETE" })
   else
     self.emulator:remove(self.spelling[id])
-    self.ledger:noteOrphans(self.view.manages[id] or {}, self.records)
+    self.ledger:noteOrphans(id, self.view.manages[id] or {}, self.records)
   end
   self:lookAtAzure { [id] = true }
 end

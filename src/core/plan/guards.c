@@ -83,7 +83,8 @@ static bool guard_unplaced(const struct az_plan *plan, const char *id, const cha
                            struct az_error *err) {
   AZ_EACH_VERTEX (graph_of(plan)->late, vertex) {
     if (vertex->id || vertex->id_presumed || plan->writes[vertex->position].role != AZ_HELD) continue;
-    if (az_text_same(vertex->type->name, type_name) || az_id_within(vertex->type->name, type_name))
+    bool may_be = az_text_same(vertex->type->name, type_name) || az_id_within(vertex->type->name, type_name);
+    if (may_be || vertex->type->rules->carries_template)
       return az_fail(err, AZ_CONFLICT,
                      "%s would be deleted while '%s' may turn out to have its id; add that to the targets",
                      id, vertex->resource->name);

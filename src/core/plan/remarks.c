@@ -44,7 +44,9 @@ static bool may_recover_unseen(const struct az_write_step *step) {
 
 void az_write_remarks(const struct az_write_step *step, struct az_buf *out) {
   const struct az_resource *resource = step->vertex->resource;
-  add_remark(out, step->note);
+  /* The removal's note takes the place of one that was made before the step became a replacement. */
+  const char *of_removal = step->replaces ? step->replaces->how.note : NULL;
+  add_remark(out, of_removal ? of_removal : step->note);
   if (step->verb == AZ_SAME) return;
 
   if (may_recover_unseen(step)) add_remark(out, "if Azure keeps a deleted one of its name, this recovers it");

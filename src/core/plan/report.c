@@ -163,7 +163,6 @@ static void add_how(struct az_builder *builder, const struct az_plan *plan,
   az_builder_flag(builder, "retained", step->how.kind >= AZ_LEFT);
   az_builder_flag(builder, "purge", purges(step));
   az_builder_flag(builder, "reset", step->how.kind == AZ_RESET);
-  az_builder_text(builder, "note", step->how.note);
 }
 
 static json_t *safeguard(const char *name, bool before, bool after) {
@@ -282,6 +281,7 @@ static void add_removal(struct az_builder *builder, const struct az_plan *plan,
   const struct az_record *record = step->subject.record;
   add_comparison(builder, &step->comparison);
   add_how(builder, plan, step);
+  az_builder_text(builder, "note", step->how.note);
   add_unknowns(builder, record->id, NULL, hides_contents(plan, step));
   if (step->how.kind == AZ_INLINED)
     add_safeguards(builder, (struct az_safeguards){.retain = record->retain}, (struct az_safeguards){0});
