@@ -153,19 +153,16 @@ static enum az_outcome stage_compose(struct az_task *task, struct az_error *err)
   return az_gate_write(attempt, after_write, err);
 }
 
-/* Azure does not show what a deleted resource holds, so the plan could neither name nor remove it. */
+/* Azure does not show what a deleted resource holds, so the plan could not name it. With `exclusive`, a
+ * member is only kept while a late id may turn out to be its own. */
 static bool warn_of_recovered(const struct az_write_attempt *attempt, struct az_error *err) {
   const struct az_resource *resource = attempt->step->vertex->resource;
-  const struct az_comparison *found = &attempt->settled->comparison;
   const char *fate = resource->exclusive ? "is left to the next up" : "stays";
-  const json_t *lists[] = {found->foreign, found->evictions};
-  for (size_t i = 0; attempt->recovers && i < sizeof lists / sizeof *lists; i++) {
-    AZ_EACH_ITEM (lists[i], path)
-      if (!az_warn(attempt->base.applier->graph->notes, err,
-                   "%s: came back with %s, which is not declared and %s", resource->name,
-                   json_string_value(path), fate))
-        return false;
-  }
+  AZ_EACH_ITEM (attempt->recovers ? attempt->settled->comparison.foreign : NULL, path)
+    if (!az_warn(attempt->base.applier->graph->notes, err,
+                 "%s: came back with %s, which is not declared and %s", resource->name,
+                 json_string_value(path), fate))
+      return false;
   return true;
 }
 

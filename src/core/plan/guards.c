@@ -276,7 +276,6 @@ enum az_outcome az_find_foreign_children(struct az_job *job, const struct az_pla
                                .is_ours = is_ours,
                                .context = plan,
                                .owners = owners,
-
                                .along = out_along ? out_along : &unshown};
   AZ_TRY(search_inner(job, step, &inquiry, err));
   if (!step->subject.type->traits.has_contents)
