@@ -64,6 +64,18 @@ describe("resources that are let go together", function()
     assert.equal(subnetId(world, 10), requests[#requests].path)
   end)
 
+  it("still count at the gate if the plan could not read them", function()
+    local world <close> = fixture.start()
+    assert(world:up(one(fixture.nsg, "web", nil, RETAINED)))
+    assert(world:up(scenario.groupAlone))
+    world.emulator:remove(world:id(scenario.WEB))
+
+    world.emulator:inject { method = "GET", path = "/networkSecurityGroups/web", status = 403 }
+    assert.matches("is not deleted", scenario.refusal(world:destroy()).message)
+    assert.same({}, world:writes())
+    assert(world:destroy())
+  end)
+
   it("do not count once they are gone", function()
     local world <close> = fixture.start()
     assert(world:up(subnets(RETAINED, RETAINED)))

@@ -236,7 +236,7 @@ describe("a resource that a deployment stack's template comes to name", function
       fixture.group()
       lateIdentity(stack("old", identities "other").correlationId, "app")
     end)
-    assert.matches("'late' may turn out to declare", err.message)
+    assert.matches("'late' may turn out to have its id", err.message)
     assert.same({}, world:writes())
   end)
 
@@ -257,6 +257,64 @@ describe("a resource that a deployment stack's template comes to name", function
     assert.equal(before, principal(world, "app"))
   end)
 
+  it("is detached by its stack's delete if its own record is kept for a late id", function()
+    local world <close> = fixture.start()
+    assert(world:up(stackOf("old", "app")))
+    assert(world:up(function()
+      stackOf("old", "other")()
+      fixture.identity("app", nil, { import = true })
+    end, { target = "app" }))
+    local before = principal(world, "app")
+
+    assert(world:up(fixture.one(function()
+      fixture.identity("app", { name = scenario.late(fixture.identity "source", "app") })
+    end)))
+    assert.equal(before, principal(world, "app"))
+    assert.is_nil(world:recorded().old)
+  end)
+
+  it("is known to be its stack's after a write that was cut short, although its id was late", function()
+    local world <close> = fixture.start()
+    assert(world:up(stackOf "old"))
+    world:cutShortAfter(
+      "PUT",
+      "/deploymentStacks/old",
+      fixture.one(function()
+        local template = identities "[parameters('name')]"
+        template.parameters = { name = { type = "string" } }
+        stack("old", template, nil, { name = { value = scenario.late(fixture.identity "source", "app") } })
+      end)
+    )
+
+    local plan = assert(world:preview(nil, { destroy = true, refresh = false }))
+    assert.is_true(scenario.doomed(plan)[world:id(IDENTITY .. "/app"):lower()])
+  end)
+
+  it("is not deleted by a targeted destroy while its stack still manages it", function()
+    local world <close> = fixture.start()
+    assert(world:up(stackOf("old", "app")))
+    assert(world:up(function()
+      stackOf("old", "other")()
+      fixture.identity("app", nil, { import = true })
+    end, { target = "app" }))
+
+    assert.matches("'old' still uses it", scenario.refusal(world:destroy { target = "app" }).message)
+    assert.truthy(principal(world, "app"))
+  end)
+
+  it("does not move to another state with one of two stacks that manage it", function()
+    local world <close> = fixture.start()
+    assert(world:up(stackOf("old", "app")))
+    assert(world:up(function()
+      stackOf("old", "other")()
+      stack("new", identities "app")
+    end, { target = "new" }))
+
+    local err = scenario.refusal(world:stack():move("new", scenario.neighbour(world, "other")))
+    assert.matches("'new' and 'old' both manage", err.message)
+    assert(world:stack():move("rg", scenario.neighbour(world, "other")))
+  end)
+
   it("is not deleted by its stack's early delete while a stack with a late id may name it", function()
     local world <close> = fixture.start()
     assert(world:up(stackOf("old", "app")))
@@ -274,7 +332,7 @@ describe("a resource that a deployment stack's template comes to name", function
       end),
       { allowReplace = true }
     )
-    assert.matches("'new' may turn out to declare", err.message)
+    assert.matches("'new' may turn out to have its id", err.message)
     assert.same({}, world:writes())
   end)
 
@@ -323,7 +381,7 @@ describe("a resource that a deployment stack's template comes to name", function
       stack("old", identities "other")
       stack("new", template, nil, { name = { value = name } })
     end)
-    assert.matches("'new' may turn out to declare", err.message)
+    assert.matches("'new' may turn out to have its id", err.message)
     assert.equal(before, principal(world, "app"))
   end)
 

@@ -250,6 +250,36 @@ describe("a run that learns an id while applying", function()
     assert.same({}, fixture.ops(world:preview()))
   end)
 
+  it("does not delete with a replaced network what a .get may turn out to read", function()
+    local world <close> = fixture.start()
+    assert(world:up(one(function()
+      fixture.subnet("a", fixture.network "net")
+    end)))
+
+    local err = scenario.refusal(world:up(
+      one(function()
+        fixture.network("net", { location = "westus" })
+        azure.network.Subnet.get("seen", lateIn(1, world:id(scenario.NET .. "/subnets/a")))
+      end),
+      { allowReplace = true }
+    ))
+    assert.matches("'seen' may turn out to have its id", err.message)
+    assert.same({}, world:writes())
+  end)
+
+  it("deletes what it has shown as deleted, although a retained namesake gets a new id", function()
+    local world <close> = fixture.start()
+    assert(world:up(one(fixture.identity, "app", { name = "first" })))
+    world.emulator:inject { method = "DELETE", status = 400, times = math.huge }
+    scenario.refusal(world:up(one(fixture.identity, "app", { name = "second" })))
+    world.emulator:clearFaults()
+
+    assert(world:up(one(function()
+      fixture.identity("app", { name = lateIn(1, "third") }, { retainOnDelete = true })
+    end)))
+    assert.truthy(world:request("DELETE", "first"))
+  end)
+
   it("merges the record of what turns out to be a member of its parent's list", function()
     local world <close> = fixture.start()
     assert(world:up(one(function()

@@ -162,6 +162,31 @@ describe("a property that someone else has set", function()
     assert.same(properties.networkSecurityGroup, world.emulator:get(subnet).properties.networkSecurityGroup)
   end)
 
+  it("is kept on a subnet that leaves the list under a late name, and joins it again", function()
+    local world <close> = fixture.start()
+    local function listed(edition)
+      local args = { subnets = { scenario.inlineSubnet "a" }, tags = { edition = edition } }
+      return one(fixture.network, "net", args, { retainOnDelete = true })
+    end
+    assert(
+      world:up(
+        one(fixture.network, "net", { subnets = { scenario.inlineSubnet "a" }, tags = { edition = "1" } })
+      )
+    )
+    local subnet = world:id(scenario.NET .. "/subnets/a")
+    world:tamper(subnet, function(body)
+      body.properties.defaultOutboundAccess = false
+    end)
+
+    assert(world:up(one(function()
+      local network = fixture.network("net", { tags = { edition = "1" } }, { retainOnDelete = true })
+      fixture.subnet("a", network, { name = scenario.late(fixture.identity "source", "a") })
+    end)))
+    assert(world:up(listed "1", { refresh = false }))
+    assert(world:up(listed "2"))
+    assert.is_false(world.emulator:get(subnet).properties.defaultOutboundAccess)
+  end)
+
   it("is kept at the top of the body, and when it is false", function()
     local world <close> = fixture.start()
     assert(world:up(one(fixture.storage, "files")))

@@ -281,7 +281,9 @@ describe("a deleted vault", function()
       local world <close> = shared(LISTED)
       assert(world:destroy())
 
-      assert(world:up(program({}, { accessPolicies = { policy(OURS) } }, { exclusive = true })))
+      local result =
+        assert(world:up(program({}, { accessPolicies = { policy(OURS) } }, { exclusive = true })))
+      assert.matches(THEIRS .. "], which is not declared and is removed", services.warnings(result), 1, true)
       assert.same({ OURS }, principals(world))
       assert.same({}, fixture.ops(world:preview()))
     end)
@@ -296,6 +298,25 @@ describe("a deleted vault", function()
         )
       end
     end
+
+    it("warns of our former policy, which a late id has kept it from removing", function()
+      local world <close> = shared(LISTED)
+      assert(world.client:delete(world:id(VAULT)):wait())
+      local result = assert(world:up(function()
+        fixture.group()
+        local vault = fixture.vault("vault", { name = scenario.late(fixture.identity "source", "vault") })
+        azure.keyvault.AccessPolicy(
+          "reader",
+          { resourceGroupName = "rg", vaultName = vault.name, policy = policy((OURS:gsub("^a", "c"))) }
+        )
+      end))
+      assert.matches(
+        OURS .. " is not declared, and is left to the next up",
+        services.warnings(result),
+        1,
+        true
+      )
+    end)
 
     it("does not bring back our policy, if its replacement gives that to another principal", function()
       local world <close> = shared(onItsOwn(OURS))

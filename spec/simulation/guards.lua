@@ -63,7 +63,7 @@ local guards = {
     "plan->intent.force && !step->contents_known",
     "plan->intent.force"
   ),
-  forced("a target spares what others use", "plan/guards.c", "goes && !az_removal_comes_back(used)", false),
+  forced("a target spares what others use", "plan/guards.c", "!goes || az_removal_comes_back(used)", true),
   forced(
     "a .get forgets",
     "plan/removals.c",

@@ -291,6 +291,7 @@ local function settleOnce(world, stacks)
       operator.addSuggestedAlias(world, run.err.message)
       operator.forgetUntraceable(world, stack)
       operator.forgetWhatIsRead(world, stack)
+      operator.forgetWhatIsShared(world, stack)
       operator.clearTheWay(world, stack)
       operator.liftSafeguards(world, stack)
     end

@@ -24,7 +24,10 @@ end
 
 local function isForced(run, id, request)
   local isShown = shown.delete(run, id) or shown.forcedContainer(run, id)
-  return run.options.force and request.method == "DELETE" and request.id ~= id and isShown
+  return run.options.force
+    and (request.method == "DELETE" or request.deploys)
+    and request.id ~= id
+    and isShown
 end
 
 local checks = {}

@@ -102,6 +102,19 @@ function operator.forgetWhatIsRead(world, stack)
   end
 end
 
+-- A resource that both states have is forgotten by the stack that does not declare it.
+function operator.forgetWhatIsShared(world, stack)
+  local other = stack == "blue" and "green" or "blue"
+  local own, theirs = model.declarations(world.estate, stack), model.declarations(world.estate, other)
+  for _, declaration in ipairs(theirs) do
+    local id = declaration.id
+    if world.records[stack][id] and world.records[other][id] and not own.byId[id] then
+      world:say("the operator leaves %s to %s", declaration.logical, other)
+      world:forget(stack, id)
+    end
+  end
+end
+
 -- What is to be imported or read cannot lie in a container that is replaced, so it is deleted by hand.
 function operator.clearTheWay(world, stack)
   for _, item in ipairs(world.estate.items) do

@@ -125,7 +125,8 @@ static enum az_outcome after_write(struct az_attempt *base, enum az_outcome outc
   return AZ_DONE;
 }
 
-/* What the write would delete may have changed since the plan, or may only be known now. */
+/* What the write would delete may have changed since the plan. That and what it deploys may only be known
+ * now. */
 static enum az_outcome check_reach(struct az_write_attempt *attempt, struct az_error *err) {
   const struct az_provider_methods *methods = attempt->step->provider->methods;
   if (!methods->foresee) return AZ_DONE;
@@ -134,6 +135,8 @@ static enum az_outcome check_reach(struct az_write_attempt *attempt, struct az_e
   __attribute__((cleanup(az_comparison_clear))) struct az_comparison found = {0};
   AZ_TRY(
       methods->foresee(&attempt->base.job, &subject, &attempt->settled->facts.read, "writing", &found, err));
+  if (found.deploys && !az_json_set(&attempt->settled->comparison.deploys, json_incref(found.deploys), err))
+    return AZ_FAIL;
   return az_done_if(az_check_reach(&attempt->step->comparison, &found, err));
 }
 
@@ -153,17 +156,28 @@ static enum az_outcome stage_compose(struct az_task *task, struct az_error *err)
   return az_gate_write(attempt, after_write, err);
 }
 
-/* Azure does not show what a deleted resource holds, so the plan could not name it. With `exclusive`, a
- * member is only kept while a late id may turn out to be its own. */
-static bool warn_of_recovered(const struct az_write_attempt *attempt, struct az_error *err) {
-  const struct az_resource *resource = attempt->step->vertex->resource;
-  const char *fate = resource->exclusive ? "is left to the next up" : "stays";
-  AZ_EACH_ITEM (attempt->recovers ? attempt->settled->comparison.foreign : NULL, path)
+static bool warn_that_came_back(const struct az_write_attempt *attempt, const json_t *paths, const char *fate,
+                                struct az_error *err) {
+  AZ_EACH_ITEM (paths, path)
     if (!az_warn(attempt->base.applier->graph->notes, err,
-                 "%s: came back with %s, which is not declared and %s", resource->name,
+                 "%s: came back with %s, which is not declared and %s", attempt->step->vertex->resource->name,
                  json_string_value(path), fate))
       return false;
   return true;
+}
+
+/* Azure does not show what a deleted resource holds, so the plan could not name it. A member that we had
+ * listed, or that `exclusive` covers, is only kept while a late id may turn out to be its own. */
+static bool warn_of_recovered(const struct az_write_attempt *attempt, struct az_error *err) {
+  const struct az_comparison *found = &attempt->settled->comparison;
+  const struct az_plan *plan = attempt->base.applier->plan;
+  if (!attempt->recovers) return true;
+  AZ_EACH_ITEM (plan->defers ? NULL : found->held, id)
+    if (!az_warn_of_undeclared(plan, json_string_value(id), err)) return false;
+
+  const char *fate = attempt->step->vertex->resource->exclusive ? "is left to the next up" : "stays";
+  return warn_that_came_back(attempt, found->foreign, fate, err) &&
+         warn_that_came_back(attempt, found->evictions, "is removed, for the option exclusive", err);
 }
 
 static enum az_outcome stage_compare_found(struct az_task *task, struct az_error *err) {

@@ -74,15 +74,6 @@ static bool confine_action(const struct az_plan *confirmed, const struct az_acti
   return az_refuse_unshown(err, "turns out to need an action");
 }
 
-bool az_warn_of_undeclared(const struct az_plan *plan, const char *id, struct az_error *err) {
-  const struct az_graph *graph = plan->run->graph;
-  AZ_EACH_VERTEX (graph->late, vertex)
-    if (!vertex->id && plan->writes[vertex->position].role != AZ_HELD && !vertex->id_presumed) return true;
-  bool is_only_read = az_map_get(&graph->read_ids, id) && !az_state_record(graph->state, id);
-  if (az_map_get(&graph->by_id, id) || is_only_read) return true;
-  return az_warn(graph->notes, err, "%s is not declared, and is left to the next up", id);
-}
-
 bool az_plan_confine(struct az_planner *planner, struct az_error *err) {
   const struct az_plan *plan = planner->plan, *confirmed = plan->confirmed;
   struct az_graph *graph = plan->run->graph;

@@ -2,6 +2,7 @@
 #include "core/model/id/id.h"
 #include "core/plan/handovers.h"
 #include "core/plan/passes.h"
+#include "core/plan/unplaced.h"
 #include "core/state/owners.h"
 #include "core/support/text.h"
 #include <string.h>
@@ -78,24 +79,13 @@ static bool guard_remade(const struct az_plan *plan, const json_t *also_deletes,
   return true;
 }
 
-/* A run with targets does not learn the ids of what it leaves out, and one of those may be this one. */
-static bool guard_unplaced(const struct az_plan *plan, const char *id, const char *type_name,
-                           struct az_error *err) {
-  AZ_EACH_VERTEX (graph_of(plan)->late, vertex) {
-    if (vertex->id || vertex->id_presumed || plan->writes[vertex->position].role != AZ_HELD) continue;
-    bool may_be = az_text_same(vertex->type->name, type_name) || az_id_within(vertex->type->name, type_name);
-    if (may_be || vertex->type->rules->carries_template)
-      return az_fail(err, AZ_CONFLICT,
-                     "%s would be deleted while '%s' may turn out to have its id; add that to the targets",
-                     id, vertex->resource->name);
-  }
-  return true;
-}
-
+/* What lies in a container that is replaced goes before the late ids are known. */
 static bool guard_removed_unplaced(const struct az_plan *plan, const struct az_removal_step *step,
                                    struct az_error *err) {
-  if (!plan->intent.targets || step->how.kind >= AZ_LEFT || az_removal_comes_back(step)) return true;
-  return guard_unplaced(plan, step->subject.id, step->subject.type->name, err);
+  const struct az_subject *subject = &step->subject;
+  bool goes_first = az_is_in_replaced(plan, subject->id);
+  if (az_removal_comes_back(step) || (step->how.kind >= AZ_LEFT && !goes_first)) return true;
+  return az_guard_unplaced(plan, subject->id, subject->type->name, goes_first, err);
 }
 
 /* A change may delete resources outside its own, such as a machine's disk. Those must be going anyway. */
@@ -112,43 +102,28 @@ static bool guard_reach(const struct az_plan *plan, const json_t *also_deletes, 
     if (is_wanted || leaves_orphans)
       return az_fail(err, record && record->protect ? AZ_PROTECTED : AZ_CONFLICT,
                      "would take %s along, which this stack still has or uses", id);
-    if (!plan->intent.targets) continue;
-
-    AZ_AUTO_TEXT *type_name = az_id_type(id);
-    if (!(type_name ? guard_unplaced(plan, id, type_name, err) : az_fail_memory(err))) return false;
   }
-  return az_guard_deployed(plan, also_deletes, err);
+  return az_guard_all_unplaced(plan, also_deletes, false, err) && az_guard_deployed(plan, also_deletes, err);
 }
 
-/* With targets, a resource that uses a deleted one may be left as it is. */
+static bool guard_use(const struct az_plan *plan, const struct az_record *user, const char *id,
+                      struct az_error *err) {
+  const struct az_removal_step *used = az_map_get(&plan->removals, id);
+  bool goes = used && (used->how.kind == AZ_DELETED || used->how.kind == AZ_TAKEN_ALONG);
+  if (!goes || az_removal_comes_back(used)) return true;
+  return az_fail(err, AZ_CONFLICT, "%s would be deleted while '%s' still uses it; add that to the targets",
+                 used->subject.id, user->name);
+}
+
+/* With targets, a resource that uses or manages a deleted one may be left as it is. */
 static bool guard_used(const struct az_plan *plan, const struct az_record *record, struct az_error *err) {
   const struct az_write_step *declared = az_plan_write_of(plan, record->id);
   if (az_map_get(&plan->removals, record->id) || (declared && declared->role == AZ_MANAGED)) return true;
 
-  AZ_EACH_ITEM (record->dependencies, dependency) {
-    const struct az_removal_step *used = az_map_get(&plan->removals, json_string_value(dependency));
-    bool goes = used && (used->how.kind == AZ_DELETED || used->how.kind == AZ_TAKEN_ALONG);
-    if (goes && !az_removal_comes_back(used))
-      return az_fail(err, AZ_CONFLICT,
-                     "%s would be deleted while '%s' still uses it; add that to the targets",
-                     used->subject.id, record->name);
-  }
-  return true;
-}
-
-/* What lies in a container that is replaced goes before the late ids are known. */
-static bool guard_protected_late(const struct az_plan *plan, const struct az_removal_step *step,
-                                 struct az_error *err) {
-  if (step->successor || !az_is_in_replaced(plan, step->subject.id)) return true;
-  AZ_EACH_VERTEX (graph_of(plan)->late, vertex) {
-    const struct az_write_step *late = &plan->writes[vertex->position];
-    if (vertex->id || !vertex->resource->protect || late->record || late->replaces) continue;
-    if (az_text_same(vertex->type->name, step->subject.type->name))
-      return az_fail(err, AZ_PROTECTED,
-                     "%s would be deleted before it is known whether it is '%s', which is protected; add "
-                     "that in a run of its own",
-                     step->subject.id, vertex->resource->name);
-  }
+  AZ_EACH_ITEM (record->dependencies, id)
+    if (!guard_use(plan, record, json_string_value(id), err)) return false;
+  AZ_EACH_MEMBER (record->owners, id, entry)
+    if (az_record_manages(record, id, entry) && !guard_use(plan, record, id, err)) return false;
   return true;
 }
 
@@ -208,8 +183,7 @@ bool az_plan_guards(struct az_planner *planner, struct az_error *err) {
   struct az_graph *graph = plan->run->graph;
   AZ_EACH_REMOVAL (plan->removals.values, step) {
     if (guard_protected(step, err) && guard_retained(plan, step, err) &&
-        guard_removed_unplaced(plan, step, err) && guard_protected_late(plan, step, err) &&
-        guard_reach(plan, step->how.also_deletes, err))
+        guard_removed_unplaced(plan, step, err) && guard_reach(plan, step->how.also_deletes, err))
       continue;
     struct az_error_source source =
         step->successor ? az_vertex_source(step->successor->vertex) : az_removal_source(step);

@@ -57,9 +57,11 @@ bool az_is_deployed_again(const struct az_plan *plan, const char *id) {
   return false;
 }
 
+/* A record that stays is that of a declaration whose id is late, or outside the targets. */
 static bool is_wanted(const struct az_plan *plan, const char *id) {
   const struct az_graph *graph = plan->run->graph;
-  bool is_declared = az_map_get(&graph->by_id, id) || az_map_get(&graph->read_ids, id);
+  bool stays = az_state_record(graph->state, id) && !az_map_get(&plan->removals, id);
+  bool is_declared = stays || az_map_get(&graph->by_id, id) || az_map_get(&graph->read_ids, id);
   return is_declared ? !az_is_in_replaced(plan, id) : az_plan_deployer_of(plan, id) != NULL;
 }
 

@@ -55,8 +55,7 @@ bool az_find_excluded_records(const struct az_plan *plan, struct az_map *out, st
 bool az_plan_is_read_only(struct az_planner *planner, const char *id, bool *out, struct az_error *err);
 /* hints.c: where a refusal may only come from a new logical name, puts the alias before its advice. */
 void az_plan_name_aliases(const struct az_plan *plan);
-/* confine.c: for what a later round leaves alone, because the confirmed plan did not remove it. */
-bool az_warn_of_undeclared(const struct az_plan *plan, const char *id, struct az_error *err);
+
 void az_drafts_close(struct az_planner *planner);
 
 #endif

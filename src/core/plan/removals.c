@@ -6,6 +6,7 @@
 #include "core/plan/handovers.h"
 #include "core/plan/held.h"
 #include "core/plan/passes.h"
+#include "core/plan/shown.h"
 #include "core/support/text.h"
 #include <stdlib.h>
 #include <string.h>
@@ -174,6 +175,13 @@ static bool pair_by_values(struct sorter *sorter, struct az_write_step *step, st
   return true;
 }
 
+/* A successor's options would give a delete that was shown on its own another fate. */
+static bool may_pair(const struct az_plan *plan, const struct az_removal_step *removal) {
+  const struct az_removal_step *shown =
+      plan->confirmed ? az_map_get(&plan->confirmed->removals, removal->subject.id) : NULL;
+  return !shown || shown->successor;
+}
+
 /* A new id under a logical name whose old id goes is a replacement. */
 static bool pair_by_name(struct sorter *sorter, struct az_write_step *step, struct az_error *err) {
   if (!is_new(step)) return true;
@@ -183,7 +191,7 @@ static bool pair_by_name(struct sorter *sorter, struct az_write_step *step, stru
 
   while (namesakes && namesakes->count > 0) {
     struct az_removal_step *removal = namesakes->items[--namesakes->count];
-    if (removal->successor) continue;
+    if (removal->successor || !may_pair(sorter->plan, removal)) continue;
     pair(step, removal);
     removal->early = resource->delete_first && step->id;
     return az_text_set(&step->comparison.reason, err, step->id ? "its id changes" : "what it lies in goes");

@@ -5,10 +5,10 @@
  *
  * Each round applies the last need of at least one deferred step, so the rounds come to an end. */
 #include "core/model/diff/members.h"
-#include "core/model/id/id.h"
+
 #include "core/plan/guards.h"
-#include "core/plan/handovers.h"
 #include "core/plan/passes.h"
+#include "core/plan/unplaced.h"
 #include "core/support/text.h"
 
 /* Later steps only use the outputs of one that has been applied. The members that it held back are
@@ -114,54 +114,10 @@ static bool may_be_listed(const struct az_plan *plan, const struct az_removal_st
          az_type_lists_children(parent->vertex->type);
 }
 
-static bool lacks_id(const struct az_write_step *step) {
-  return !step->id && step->progress != AZ_STEP_APPLIED && step->role != AZ_HELD;
-}
-
 /* Such as the write of a deployment stack whose template has lost a resource. */
 static bool deletes_others(const struct az_write_step *step) {
   return step->id && step->role == AZ_MANAGED && step->progress != AZ_STEP_APPLIED &&
          json_array_size(step->comparison.also_deletes) > 0;
-}
-
-static bool refuse_early_delete(const json_t *id, const struct az_vertex *late, struct az_error *err) {
-  return az_fail(err, AZ_CONFLICT,
-                 "would delete %s, which '%s' may turn out to declare once its id is known. Add that in a "
-                 "run of its own",
-                 json_string_value(id), late->resource->name);
-}
-
-/* What lies in a container that is replaced goes whoever declares it. */
-static bool guard_deleted_early(const struct az_plan *plan, const json_t *ids, struct az_error *err) {
-  AZ_EACH_ITEM (ids, id) {
-    if (az_is_in_replaced(plan, json_string_value(id))) continue;
-    AZ_AUTO_TEXT *type = az_id_type(json_string_value(id));
-    if (!type) return az_fail_memory(err);
-    AZ_EACH_VERTEX (plan->run->graph->late, vertex) {
-      const struct az_write_step *late = &plan->writes[vertex->position];
-      bool may_be = vertex->type->rules->carries_template || az_text_same(vertex->type->name, type);
-      if (may_be && lacks_id(late) && !vertex->id_presumed) return refuse_early_delete(id, vertex, err);
-    }
-  }
-  return true;
-}
-
-/* A template's id that is not known yet belongs to no step, so no later round could spare what it turns out
- * to be. */
-static bool guard_deleted_for_templates(const struct az_plan *plan, const struct az_write_step *step,
-                                        struct az_error *err) {
-  AZ_EACH_ITEM (step->comparison.also_deletes, id) {
-    AZ_AUTO_TEXT *type = az_id_type(json_string_value(id));
-    if (!type) return az_fail_memory(err);
-    AZ_EACH (plan->deployers, const struct az_write_step, other) {
-      bool is_written = other != step && other->id && other->role == AZ_MANAGED;
-      AZ_EACH_ITEM (is_written ? other->comparison.inside : NULL, entry)
-        if (!json_object_get(entry, "id") && az_text_same(az_json_text(entry, "op"), "create") &&
-            az_text_same(az_json_text(entry, "type"), type))
-          return refuse_early_delete(id, other->vertex, err);
-    }
-  }
-  return true;
 }
 
 /* A write that deletes other resources is held back as the removals are, unless a late id waits for it. */
@@ -169,21 +125,21 @@ static void defer_deleting_writes(const struct az_planner *planner, struct az_er
   struct az_plan *plan = planner->plan;
   bool any_deletes = false, any_lacks_id = false, is_awaited = false;
   AZ_EACH_WRITE (plan, step) {
-    if (deletes_others(step) && !guard_deleted_for_templates(plan, step, err))
+    if (deletes_others(step) && !az_guard_unplaced_in_templates(plan, step, err))
       az_fail_vertex(plan->run->graph, step->vertex, err);
     any_deletes |= deletes_others(step);
-    any_lacks_id |= lacks_id(step) && !is_beyond_placing(planner, step);
+    any_lacks_id |= az_lacks_id(step) && !is_beyond_placing(planner, step);
   }
   if (!any_deletes || !any_lacks_id) return;
 
   AZ_EACH_WRITE (plan, step) step->deferred = deletes_others(step);
   defer_dependents(plan);
-  AZ_EACH_WRITE (plan, step) is_awaited |= step->deferred && lacks_id(step);
+  AZ_EACH_WRITE (plan, step) is_awaited |= step->deferred && az_lacks_id(step);
   if (!is_awaited) return;
 
   AZ_EACH_WRITE (plan, step) {
     step->deferred = false;
-    if (deletes_others(step) && !guard_deleted_early(plan, step->comparison.also_deletes, err))
+    if (deletes_others(step) && !az_guard_all_unplaced(plan, step->comparison.also_deletes, true, err))
       az_fail_vertex(plan->run->graph, step->vertex, err);
   }
 }
@@ -192,7 +148,7 @@ bool az_plan_deferrals(struct az_planner *planner, struct az_error *err) {
   struct az_plan *plan = planner->plan;
   defer_deleting_writes(planner, err);
   AZ_EACH_WRITE (plan, step) {
-    if (!lacks_id(step)) continue;
+    if (!az_lacks_id(step)) continue;
     step->deferred = !is_beyond_placing(planner, step);
     plan->defers |= step->deferred;
     if (step->deferred || (step->verb == AZ_SAME && step->vertex->id_presumed)) continue;
@@ -202,7 +158,7 @@ bool az_plan_deferrals(struct az_planner *planner, struct az_error *err) {
   }
   AZ_EACH_REMOVAL (plan->removals.values, step) {
     plan->defers |= may_be_listed(plan, step);
-    if (!step->early || guard_deleted_early(plan, step->how.also_deletes, err)) continue;
+    if (!step->early || az_guard_all_unplaced(plan, step->how.also_deletes, true, err)) continue;
     struct az_error_source source = az_removal_source(step);
     az_note_failure(plan->run->graph->notes, &source, err, NULL);
   }

@@ -52,3 +52,12 @@ bool az_check_losses(const struct az_comparison *shown, const json_t *losses, st
 bool az_check_evictions(const struct az_comparison *shown, const json_t *evictions, struct az_error *err) {
   return check_listed(shown->evictions, evictions, "remove what someone else has set at", err);
 }
+
+bool az_warn_of_undeclared(const struct az_plan *plan, const char *id, struct az_error *err) {
+  const struct az_graph *graph = plan->run->graph;
+  AZ_EACH_VERTEX (graph->late, vertex)
+    if (!vertex->id && plan->writes[vertex->position].role != AZ_HELD && !vertex->id_presumed) return true;
+  bool is_only_read = az_map_get(&graph->read_ids, id) && !az_state_record(graph->state, id);
+  if (az_map_get(&graph->by_id, id) || is_only_read) return true;
+  return az_warn(graph->notes, err, "%s is not declared, and is left to the next up", id);
+}

@@ -22,4 +22,7 @@ bool az_check_evictions(const struct az_comparison *shown, const json_t *evictio
 bool az_refuse_unshown(struct az_error *err, const char *what);
 bool az_refuse_replacement(const char *reason, struct az_error *err);
 
+/* For what a run leaves alone, because the confirmed plan did not remove it. */
+bool az_warn_of_undeclared(const struct az_plan *plan, const char *id, struct az_error *err);
+
 #endif

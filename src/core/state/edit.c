@@ -165,6 +165,27 @@ static bool take_actions(const struct az_state *from, const struct az_map *movin
   return true;
 }
 
+/* Between two runs, two deployment stacks may manage one resource. Only a state that has both keeps the one
+ * from deleting what the other names. */
+static bool check_unshared(const struct az_state *state, const struct az_map *moving, struct az_error *err) {
+  AZ_AUTO_MAP owned = {0};
+  AZ_EACH (moving->values, const struct az_record, record) {
+    AZ_EACH_MEMBER (record->owners, id, entry)
+      if (az_record_manages(record, id, entry) && !az_map_put(&owned, id, record, err)) return false;
+  }
+
+  AZ_EACH_RECORD (state, record) {
+    AZ_EACH_MEMBER (az_map_get(moving, record->id) ? NULL : record->owners, id, entry) {
+      const struct az_record *other = az_map_get(&owned, id);
+      if (other && az_record_manages(record, id, entry))
+        return az_fail(err, AZ_STATE,
+                       "'%s' and '%s' both manage %s; have one detach it first. Nothing was moved",
+                       other->name, record->name, id);
+    }
+  }
+  return true;
+}
+
 static bool hand_over(struct az_state *from, const struct az_vector *chosen, const struct az_edit *edit,
                       struct az_error *err) {
   struct az_state *to = edit->to;
@@ -175,6 +196,7 @@ static bool hand_over(struct az_state *from, const struct az_vector *chosen, con
     if (az_id_find_container(&moving, record->id) && !az_map_put(&moving, record->id, record, err))
       return false;
 
+  if (!check_unshared(from, &moving, err)) return false;
   if (!share_place(from, to, err) || !take_actions(from, &moving, to, err)) return false;
   AZ_EACH (moving.values, const struct az_record, record)
     if (!take_in(from, record, edit, err)) return false;

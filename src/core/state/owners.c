@@ -64,6 +64,10 @@ json_t *az_owners_list(const json_t *owners, enum az_owner owner) {
   return json_incref(identities);
 }
 
+bool az_record_manages(const struct az_record *record, const char *identity, const json_t *entry) {
+  return *identity == '/' && az_owner_of_entry(entry) == AZ_OWNER_US && !az_id_within(identity, record->id);
+}
+
 bool az_owners_valid(const json_t *owners) {
   AZ_EACH_MEMBER (owners, key, entry) {
     enum az_owner owner = az_owner_of_entry(entry);

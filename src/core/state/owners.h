@@ -29,6 +29,9 @@ enum az_owner az_owner_matching(const json_t *owners, const char *id);
 bool az_owners_set(json_t *owners, const char *identity, enum az_owner owner);
 /* A new array of the identities that have this owner. */
 json_t *az_owners_list(const json_t *owners, enum az_owner owner);
+/* Whether an entry of the record's map is a resource beside it that it manages, as a deployment stack does.
+ */
+bool az_record_manages(const struct az_record *record, const char *identity, const json_t *entry);
 /* What a GET of a released resource needs. */
 static inline const char *az_released_id(const json_t *entry) { return az_json_text(entry, "id"); }
 static inline const char *az_released_version(const json_t *entry) {

@@ -23,6 +23,7 @@ static void close_provider(struct az_provider *provider) {
   az_arm_close_preflight(provider);
   json_decref(az_arm_of(provider)->least_roles);
   json_decref(az_arm_of(provider)->served_lists);
+  json_decref(az_arm_of(provider)->unanswered);
   az_list_index_free(&az_arm_of(provider)->list_index);
   az_arm_close_requests(az_arm_of(provider));
   free(provider);

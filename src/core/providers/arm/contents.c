@@ -237,10 +237,9 @@ static bool is_not_served(const struct az_error *err, const char *api_version) {
   return err->status == 400 || err->status == 404 || err->status == 405 || err->status == 501;
 }
 
-/* A list that has answered the plan is served, whatever Azure says later. */
-static bool note_served(json_t **served, const char *path, struct az_error *err) {
-  if (!*served) *served = json_object();
-  return json_object_set(*served, path, json_true()) == 0 || az_fail_memory(err);
+static bool add_to(json_t **set, const char *key, struct az_error *err) {
+  if (!*set) *set = json_object();
+  return json_object_set(*set, key, json_true()) == 0 || az_fail_memory(err);
 }
 
 static enum az_outcome look_at_child_type(struct search *search, const json_t *child, bool ahead,
@@ -257,11 +256,12 @@ static enum az_outcome look_at_child_type(struct search *search, const json_t *c
   search->list = path;
   search->child = child;
   enum az_outcome outcome = ask(search, query, &ids, err);
+  /* A list that has answered the plan is served, whatever Azure says later. */
   json_t **served = &az_arm_of(search->job->provider)->served_lists;
   if (outcome == AZ_FAIL && is_not_served(err, version))
     return az_done_if(err->status == 404 || !json_object_get(*served, path));
   AZ_TRY(outcome);
-  if (!search->inquiry->is_last && !note_served(served, path, err)) return AZ_FAIL;
+  if (!search->inquiry->is_last && !add_to(served, path, err)) return AZ_FAIL;
   if (json_is_null(ids) && json_object_get(child, "single")) return AZ_DONE;
   if (!json_is_true(ids)) return note_foreign(search, ids, err);
 
@@ -301,16 +301,20 @@ static enum az_outcome look_at_unlisted(struct search *search, struct az_error *
   return AZ_DONE;
 }
 
-/* What was released counts as there until its own endpoint says otherwise. */
+/* What was released counts as there until its own endpoint says otherwise. If that has not answered the plan,
+ * the plan has said that the delete is refused, and so it stays. */
 static enum az_outcome look_for_released(struct search *search, const json_t *entry, bool ahead,
                                          struct az_error *err) {
   const char *id = az_released_id(entry);
+  json_t **unanswered = &az_arm_of(search->job->provider)->unanswered;
+  if (json_object_get(*unanswered, id)) return az_done_if(note(search, id, err));
+
   struct az_query query = {.request = {.id = id, .api_version = az_released_version(entry)}, .ahead = ahead};
   const json_t *answer = NULL;
   enum az_outcome outcome = ask(search, query, &answer, err);
   if (outcome == AZ_FAIL && az_arm_says_gone(err)) return AZ_DONE;
   if (outcome != AZ_FAIL || err->kind != AZ_HTTP) AZ_TRY(outcome);
-  return az_done_if(note(search, id, err));
+  return az_done_if((outcome == AZ_DONE || add_to(unanswered, id, err)) && note(search, id, err));
 }
 
 /* What was released with its parent may be in the stack again, in the list of that parent, which this run may

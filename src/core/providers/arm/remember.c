@@ -142,8 +142,11 @@ static bool map_answer(const struct mapping *mapping, struct az_error *err) {
     return false;
   if (!result->after || !(result->fresh || has_joined)) return true;
 
+  /* The members that are held back count as declared, since the baseline takes them in too. */
+  struct az_subject as_recorded = *mapping->subject;
+  as_recorded.body = mapping->record->declared;
   AZ_AUTO_SHARING sharing = {0};
-  return az_sharing_open(&sharing, mapping->view, mapping->subject, result->shown->held) &&
+  return az_sharing_open(&sharing, mapping->view, &as_recorded, NULL) &&
          (!result->fresh || map_members(mapping, &sharing, err)) && map_properties(mapping, &sharing);
 }
 

@@ -18,6 +18,7 @@ struct az_arm {
   struct az_preflight *preflight; /* NULL unless one is under way */
   json_t *least_roles;            /* by action, those that roles.c has found; or NULL */
   json_t *served_lists; /* as a set, the paths of the lists of children that have answered; or NULL */
+  json_t *unanswered;   /* likewise the ids of released resources that the plan could not read */
   size_t in_flight;
   /* For an owner that has no loop (script/direct.h): may add to each request of a job, and take over its
    * `on_done`. False when out of memory. May be NULL. */

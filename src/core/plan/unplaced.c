@@ -1,0 +1,65 @@
+#include "core/plan/unplaced.h"
+#include "core/model/id/id.h"
+#include "core/plan/handovers.h"
+#include "core/support/text.h"
+
+bool az_lacks_id(const struct az_write_step *step) {
+  return !step->id && step->progress != AZ_STEP_APPLIED && step->role != AZ_HELD;
+}
+
+/* What lies in a container that is replaced goes whoever declares it, and its own step makes it again. That
+ * is no help to a resource which is protected, or only read. */
+static bool would_miss(const struct az_plan *plan, const struct az_write_step *late, const char *id,
+                       bool goes_first) {
+  bool is_open = !late->vertex->id_presumed;
+  if (!az_lacks_id(late)) return !late->id && is_open && plan->intent.targets;
+  if (!goes_first || !az_is_in_replaced(plan, id)) return goes_first && is_open;
+  if (late->role == AZ_ONLY_READ) return is_open;
+  return late->vertex->resource->protect && !late->record && !late->replaces;
+}
+
+static bool refuse(const char *id, const struct az_write_step *late, struct az_error *err) {
+  const struct az_resource *resource = late->vertex->resource;
+  return az_fail(err, resource->protect ? AZ_PROTECTED : AZ_CONFLICT,
+                 "%s would be deleted while '%s'%s may turn out to have its id; add that %s", id,
+                 resource->name, resource->protect ? ", which is protected," : "",
+                 late->role == AZ_HELD ? "to the targets" : "in a run of its own");
+}
+
+bool az_guard_unplaced(const struct az_plan *plan, const char *id, const char *type_name, bool goes_first,
+                       struct az_error *err) {
+  AZ_EACH_VERTEX (plan->run->graph->late, vertex) {
+    const struct az_type *type = vertex->type;
+    const struct az_write_step *late = &plan->writes[vertex->position];
+    bool may_be = type->rules->carries_template || az_text_same(type->name, type_name) ||
+                  az_id_within(type->name, type_name);
+    if (may_be && would_miss(plan, late, id, goes_first)) return refuse(id, late, err);
+  }
+  return true;
+}
+
+bool az_guard_all_unplaced(const struct az_plan *plan, const json_t *ids, bool goes_first,
+                           struct az_error *err) {
+  AZ_EACH_ITEM (ids, id) {
+    AZ_AUTO_TEXT *type_name = az_id_type(json_string_value(id));
+    if (!type_name) return az_fail_memory(err);
+    if (!az_guard_unplaced(plan, json_string_value(id), type_name, goes_first, err)) return false;
+  }
+  return true;
+}
+
+bool az_guard_unplaced_in_templates(const struct az_plan *plan, const struct az_write_step *step,
+                                    struct az_error *err) {
+  AZ_EACH_ITEM (step->comparison.also_deletes, id) {
+    AZ_AUTO_TEXT *type = az_id_type(json_string_value(id));
+    if (!type) return az_fail_memory(err);
+    AZ_EACH (plan->deployers, const struct az_write_step, other) {
+      bool is_written = other != step && other->id && other->role == AZ_MANAGED;
+      AZ_EACH_ITEM (is_written ? other->comparison.inside : NULL, entry)
+        if (!json_object_get(entry, "id") && az_text_same(az_json_text(entry, "op"), "create") &&
+            az_text_same(az_json_text(entry, "type"), type))
+          return refuse(json_string_value(id), other, err);
+    }
+  }
+  return true;
+}
