@@ -88,11 +88,12 @@ void bind_plan_open_type(lua_State *L) {
 }
 
 /* The plan is on top. */
-static void keep_capture(lua_State *L, const struct bind_session *session, const json_t *report) {
+static void keep_capture(lua_State *L, const struct bind_session *session, const json_t *report,
+                         const json_t *steps) {
   lua_rawgetp(L, LUA_REGISTRYINDEX, &CAPTURES_KEY);
   lua_pushvalue(L, -2);
   json_t **capture = bind_new_slot(L);
-  *capture = az_run_capture(session->run, report);
+  *capture = az_plan_capture(az_run_plan(session->run), report, steps);
   if (!*capture) bind_raise(L, "out of memory");
   lua_rawset(L, -3);
   lua_pop(L, 1);
@@ -138,18 +139,43 @@ static void push_findings(lua_State *L, const struct az_notes *notes) {
   lua_remove(L, parts);
 }
 
+/* The list of steps is on top. */
+struct step_pusher {
+  lua_State *L;
+  json_t *captured; /* NULL if the plan cannot be saved */
+};
+
+static int append_step(lua_State *L) {
+  bind_push_json(L, lua_touserdata(L, 2));
+  lua_rawseti(L, 1, (lua_Integer)lua_rawlen(L, 1) + 1);
+  return 0;
+}
+
+static bool push_step(void *context, const json_t *step) {
+  const struct step_pusher *pusher = context;
+  lua_pushcfunction(pusher->L, append_step);
+  lua_pushvalue(pusher->L, -2);
+  lua_pushlightuserdata(pusher->L, (void *)step);
+  return lua_pcall(pusher->L, 2, 0, 0) == LUA_OK &&
+         (!pusher->captured || az_capture_step(pusher->captured, step));
+}
+
 int bind_push_plan(lua_State *L, const struct bind_session *session, const char *operation) {
   bool applied = az_run_has_applied(session->run);
-  json_t **report = bind_new_slot(L);
-  *report = az_run_report(session->run);
+  json_t **report = bind_new_slot(L), **captured = bind_new_slot(L);
+  if (!applied && !(*captured = json_array())) bind_raise(L, "out of memory");
+  lua_newtable(L);
+  luaL_setmetatable(L, BIND_ARRAY_TYPE);
+  *report =
+      az_run_report(session->run, (struct az_step_reader){push_step, &(struct step_pusher){L, *captured}});
   if (!*report) bind_raise(L, "out of memory");
-  bind_push_json(L, *report);
-  if (!applied) keep_capture(L, session, *report);
 
-  /* A large report is freed at once, not at the collector's leisure. */
-  json_decref(*report);
-  *report = NULL;
-  lua_remove(L, -2);
+  bind_push_json(L, *report);
+  lua_insert(L, -2);
+  lua_setfield(L, -2, "steps");
+  if (!applied) keep_capture(L, session, *report, *captured);
+  lua_replace(L, -3);
+  lua_pop(L, 1);
 
   push_findings(L, az_run_view(session->run)->notes);
   lua_setfield(L, -2, "findings");

@@ -4,6 +4,7 @@
 #include "bind/declared.h"
 #include "bind/running.h"
 #include "core/graph/output.h"
+#include "core/model/diff/path.h"
 #include "core/providers/lua/changes.h"
 #include "core/support/refusal.h"
 #include "core/support/value.h"
@@ -11,15 +12,37 @@
 
 #define LUA_DEFINED_TYPE "azure.LuaType"
 
-enum { UV_NAME = 1, UV_STABLE, UV_SHARED, UV_SETTINGS, UV_HANDLES, UV_HELD_BY, UV_COUNT = UV_HELD_BY };
+enum {
+  UV_NAME = 1,
+  UV_STABLE,
+  UV_SHARED,
+  UV_SETTINGS,
+  UV_HANDLES,
+  UV_HELD_BY,
+  UV_REPLACE_ON,
+  UV_SECRETS,
+  UV_COUNT = UV_SECRETS
+};
 
 struct type_box {
   struct az_lua_type defined;
   struct az_class class;
+  const json_t *replace_on, *secrets; /* patterns that hold for each of its resources, or NULL */
 };
 
 const struct az_lua_type *bind_check_lua_defined_type(lua_State *L, int index) {
   return &((const struct type_box *)luaL_checkudata(L, index, LUA_DEFINED_TYPE))->defined;
+}
+
+/* Pushes a slot with the trait's paths as patterns. NULL if it has none. */
+static const json_t *patterns_trait(lua_State *L, const char *name) {
+  const json_t *texts = bind_texts_option(L, 2, name);
+  json_t **patterns = bind_new_slot(L);
+  struct az_error err;
+  if (json_array_size(texts) > 0 && !(*patterns = az_patterns_parse(texts, NULL, &err)))
+    bind_raise(L, "azure.provider: %s: %s", name, err.message);
+  lua_remove(L, -2);
+  return *patterns;
 }
 
 /* core.luaType(name, traits) */
@@ -60,11 +83,22 @@ static int new_type(lua_State *L) {
   lua_setiuservalue(L, 3, UV_HELD_BY);
   defined->type.traits.stable = bind_texts_option(L, 2, "stable");
   lua_setiuservalue(L, 3, UV_STABLE);
+  box->replace_on = patterns_trait(L, "replaceOn");
+  lua_setiuservalue(L, 3, UV_REPLACE_ON);
+  box->secrets = patterns_trait(L, "secrets");
+  lua_setiuservalue(L, 3, UV_SECRETS);
   return 1;
 }
 
 /* The stack of core.declareLuaType. PLACEMENT is an Output of the resource's id, or nil for a key. */
 enum { TYPE = 1, NAME, INPUTS, OPTIONS, PLACEMENT, IMPORT, BOX };
+
+static void add_patterns(lua_State *L, json_t **own, const json_t *of_type) {
+  if (!*own)
+    *own = az_json_share(of_type);
+  else if (of_type && json_array_extend(*own, (json_t *)of_type) != 0)
+    bind_raise(L, "out of memory");
+}
 
 static struct resource_box *begin(lua_State *L, const struct type_box *type) {
   const char *name = bind_check_text(L, NAME, "the logical name");
@@ -84,6 +118,8 @@ static struct resource_box *begin(lua_State *L, const struct type_box *type) {
   resource->checking = AZ_CHECK_OFF;
   bind_read_first_options(L, BOX, OPTIONS);
   bind_read_other_options(L, BOX, OPTIONS);
+  add_patterns(L, &resource->replace_on, type->replace_on);
+  add_patterns(L, &resource->secret_outputs, type->secrets);
   if (lua_toboolean(L, IMPORT)) resource->import = json_incref(bind_to_json(L, IMPORT, "import", BIND_PLAIN));
   return box;
 }

@@ -113,7 +113,7 @@ static void read_failure(lua_State *L, int index, struct az_error *err) {
   err->status = (long)lua_tointeger(L, -1);
 }
 
-/* calls.take gives the call's number, its failure, and a slot from core.holdAnswer. */
+/* calls.take gives the call's number, its failure, and a slot from core.holdAnswer or true. */
 static int take_protected(lua_State *L) {
   struct az_host_result *result = prepare(L, "takeForProvider")->result;
   lua_call(L, 1, 3);
@@ -121,7 +121,9 @@ static int take_protected(lua_State *L) {
 
   result->number = lua_tointeger(L, failure - 1);
   if (lua_istable(L, failure)) read_failure(L, failure, &result->error);
-  if (!lua_isnil(L, answer))
+  if (lua_isboolean(L, answer))
+    result->answer = json_true();
+  else if (!lua_isnil(L, answer))
     result->answer = json_incref(*(json_t **)luaL_checkudata(L, answer, "azure.Slot"));
   return 0;
 }

@@ -29,7 +29,7 @@ local run = require "azure.loop.run"
 ---@field body function
 ---@field task? azure.Task
 ---@field failure? table
----@field answer? userdata
+---@field answer? userdata|true # true if a listing has confirmed the outputs that the call was given
 
 ---@class azure.ProviderCalls
 ---@field waiting table<integer, azure.ProviderCall>
@@ -101,6 +101,8 @@ local function judge(call, first, second)
     return first == false and mistake(call, "gave false, with no error") or nil
   elseif (request.verb == "read" or request.verb == "recoverable") and first == nil then
     return nil
+  elseif request.mayList and rawequal(first, request.outputs) and registry.isBuiltIn(request.type) then
+    return nil, true
   elseif request.verb ~= "create" then
     return answerOf(
       call,
@@ -178,6 +180,8 @@ function calls.start(running, number, request)
     if request.verb == "contents" then
       context.declared, context.released = nil, (request.inputs or {}).released
     end
+  elseif request.outputs then
+    request.outputs.id = nil -- it is an argument of its own
   end
 
   if request.verb == "create" then
@@ -192,7 +196,7 @@ end
 ---@param running azure.Running
 ---@return integer? number
 ---@return table? failure
----@return userdata? answer
+---@return (userdata|true)? answer
 function calls.take(running)
   local state = callsOf(running)
   local call = state.ended[state.taken + 1]

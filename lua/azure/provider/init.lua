@@ -103,12 +103,6 @@ local function texts(value, what)
   return list
 end
 
-local function joined(own, given, what)
-  local list = texts(given, what)
-  table.move(own, 1, #own, #list + 1, list)
-  return list[1] and list or nil
-end
-
 local function namingOf(builtIn, inputs)
   local naming = builtIn.naming and builtIn.naming(inputs) or {}
   for _, name in ipairs(builtIn.keys or NONE) do
@@ -191,9 +185,6 @@ local function declare(entry, name, args, opts)
 
   local builtIn, placement = entry.builtIn, nil
   opts = options.check(opts, what, builtIn and not builtIn.arguments and VALIDATED_OPTIONS or OPTIONS)
-  opts.replaceOnChanges = joined(entry.replaceOn, opts.replaceOnChanges, "replaceOnChanges")
-  opts.additionalSecretOutputs =
-    joined(entry.secrets, opts.additionalSecretOutputs, "additionalSecretOutputs")
   local import = takeImport(entry, opts, what)
 
   if builtIn then
@@ -240,6 +231,8 @@ local function constructorOf(entry)
   entry.coreType = core.luaType(entry.type, {
     reads = entry.read ~= nil,
     updates = entry.update ~= nil,
+    replaceOn = entry.replaceOn,
+    secrets = entry.secrets,
     stable = entry.stable,
     comesWithContainer = builtIn.comesWithContainer,
     goesWithContainer = builtIn.goesWithContainer,

@@ -86,13 +86,21 @@ struct az_vertex *az_graph_add(struct az_graph *graph, const struct az_resource 
   return noted ? vertex : NULL;
 }
 
+/* Most vertices have a few needs, which are searched. Only the further ones are in the set of edges. */
 bool az_graph_link(struct az_graph *graph, struct az_vertex *vertex, struct az_vertex *need,
                    struct az_error *err) {
+  enum { MOST_SEARCHED = 16 };
+  struct az_vector *needs = &vertex->needs;
+  if (!need) return true;
+  for (size_t i = 0; i < needs->count && i < MOST_SEARCHED; i++)
+    if (needs->items[i] == need) return true;
+
   const struct az_vertex *edge[] = {vertex, need};
-  if (!need || json_object_getn(graph->edges, (const char *)edge, sizeof edge)) return true;
+  if (needs->count < MOST_SEARCHED) return az_vector_add(needs, need, err);
+  if (json_object_getn(graph->edges, (const char *)edge, sizeof edge)) return true;
   if (json_object_setn_nocheck(graph->edges, (const char *)edge, sizeof edge, json_true()) != 0)
     return az_fail_memory(err);
-  return az_vector_add(&vertex->needs, need, err);
+  return az_vector_add(needs, need, err);
 }
 
 static bool refuse_twin(const struct az_vertex *twin, const char *what, const char *value,
@@ -107,8 +115,9 @@ static bool register_name(struct az_graph *graph, struct az_vertex *vertex, stru
   const char *name = vertex->resource->name, *id = vertex->id;
   bool derived =
       vertex->automatic && strcmp(az_id_name(id), az_id_name(name)) != 0 && !az_fixed_name(vertex->type);
-  int scope = derived ? 0 : (int)az_id_container_size(id, strlen(id));
-  AZ_AUTO_TEXT *key = az_text_format("%.*s\n%s\n%s", scope, id, vertex->type->name, name);
+  /* The address of a container's list stands for its id, which is much longer. */
+  void *scope = derived ? NULL : az_map_find(&graph->inside, id, az_id_container_size(id, strlen(id)));
+  AZ_AUTO_TEXT *key = az_text_format("%p\n%s\n%s", scope, vertex->type->name, name);
   if (!key) return az_fail_memory(err);
 
   const struct az_vertex *twin = az_map_get(&graph->by_name, key);

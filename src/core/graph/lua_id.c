@@ -2,6 +2,7 @@
 #include "core/client/wire/url.h"
 #include "core/model/id/id.h"
 #include "core/model/schema/lua_type.h"
+#include "core/state/owners.h"
 #include "core/support/digest.h"
 
 static bool is_taken(const struct az_graph *graph, const char *id) {
@@ -47,11 +48,23 @@ static bool is_spelt_otherwise(const char *other, const char *id) {
   return other && strcmp(az_id_name(other), az_id_name(id)) != 0;
 }
 
+/* The id in the spelling that the stack knows it by, or NULL. What it has let go of keeps its id too. */
+static const char *known_spelling(const struct az_graph *graph, const char *id) {
+  const struct az_record *record = az_state_record(graph->state, id);
+  const struct az_vertex *vertex = az_map_get(&graph->by_id, id);
+  if (record || vertex) return record ? record->id : vertex->id;
+
+  const char *released = NULL;
+  for (record = az_state_container(graph->state, id); record && !released;
+       record = az_state_container(graph->state, record->id))
+    released = az_released_id(az_json_folded(record->owners, id, strlen(id)));
+  return released;
+}
+
 void az_lua_id_tell_case_apart(const struct az_graph *graph, struct az_buf *id) {
   enum { DIGEST_BYTES = 8 };
-  const struct az_record *record = az_state_record(graph->state, id->data);
-  const struct az_vertex *vertex = az_map_get(&graph->by_id, id->data);
-  bool collides = is_spelt_otherwise(record ? record->id : vertex ? vertex->id : NULL, id->data);
+  bool collides = is_spelt_otherwise(known_spelling(graph, id->data), id->data);
+  if (!collides && az_state_record(graph->state, id->data)) return;
 
   const char *name = az_id_name(id->data);
   unsigned char digest[AZ_SHA256_SIZE];
@@ -59,7 +72,8 @@ void az_lua_id_tell_case_apart(const struct az_graph *graph, struct az_buf *id) 
   size_t size = id->size;
   id->failed |= !az_sha256(name, strlen(name), digest);
   az_hex(digest, DIGEST_BYTES, suffix);
-  if (az_buf_printf(id, "+%s", suffix) && !collides && !is_taken(graph, id->data)) az_buf_truncate(id, size);
+  if (az_buf_printf(id, "+%s", suffix) && !collides && !known_spelling(graph, id->data))
+    az_buf_truncate(id, size);
 }
 
 char *az_lua_id(const struct az_graph *graph, struct az_vertex *vertex, const json_t *placement,

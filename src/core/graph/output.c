@@ -2,11 +2,16 @@
  * for each input; whatever is made from a secret is secret, and whatever from an unknown is unknown. */
 #include "core/graph/output.h"
 #include "core/support/limits.h"
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+/* The mark's label is the kind, as one digit, and then the subject. */
 json_t *az_output_new(enum az_operator kind, json_int_t subject, json_t *operand) {
-  json_auto_t *expression = operand ? json_pack("[iIo]", (int)kind, subject, operand) : NULL;
-  return expression ? az_mark_new(AZ_OUTPUT, expression) : NULL;
+  json_auto_t *taken = operand;
+  char label[AZ_LABEL_SIZE];
+  snprintf(label, sizeof label, "%d%lld", (int)kind, subject);
+  return taken ? az_mark_labelled(AZ_OUTPUT, label, taken) : NULL;
 }
 
 json_t *az_output_of_id(json_int_t resource) {
@@ -15,10 +20,9 @@ json_t *az_output_of_id(json_int_t resource) {
 
 bool az_output_read(const json_t *value, struct az_output *out) {
   if (az_mark_of(value) != AZ_OUTPUT) return false;
-  const json_t *expression = az_mark_content(value);
-  out->kind = (enum az_operator)json_integer_value(json_array_get(expression, 0));
-  out->subject = json_integer_value(json_array_get(expression, 1));
-  out->operand = json_array_get(expression, 2);
+  const char *label = az_mark_label(value);
+  *out = (struct az_output){(enum az_operator)(*label - '0'), strtoll(label + 1, NULL, 10),
+                            az_mark_content(value)};
   return true;
 }
 

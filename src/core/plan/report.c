@@ -352,7 +352,7 @@ struct reporter {
   const struct az_results *results;
   bool with_bodies;
   const char *first_id; /* the first that lies in a subscription */
-  json_t *steps;
+  struct az_step_reader reader;
   json_int_t counts[AZ_ACTION + 1], safeguards;
 };
 
@@ -415,7 +415,8 @@ static bool add_step(void *context, struct az_step_view step) {
   bool counts = !results || outcome_of(results, step) == AZ_DONE;
   reporter->counts[verb_of(step)] += counts;
   reporter->safeguards += counts && json_object_get(builder.object, "safeguards");
-  return json_array_append_new(reporter->steps, az_builder_end(&builder)) == 0;
+  json_auto_t *shown = az_builder_end(&builder);
+  return shown && reporter->reader.read(reporter->reader.context, shown);
 }
 
 /* The last two counts are left out while they are 0, as programs compare the summary with a table of five. */
@@ -440,10 +441,10 @@ static bool each_round(struct reporter *reporter, const struct az_results *first
   return true;
 }
 
-json_t *az_plan_report(const struct az_plan *plan, const struct az_results *results, bool with_bodies) {
+json_t *az_plan_report(const struct az_plan *plan, const struct az_results *results, bool with_bodies,
+                       struct az_step_reader reader) {
   const struct az_graph *graph = plan->run->graph;
-  json_auto_t *steps = json_array();
-  struct reporter reporter = {.plan = plan, .results = results, .with_bodies = with_bodies, .steps = steps};
+  struct reporter reporter = {.plan = plan, .results = results, .with_bodies = with_bodies, .reader = reader};
   if (!each_round(&reporter, results, is_in_first_subscription)) reporter.first_id = NULL;
   if (!each_round(&reporter, results, add_step)) return NULL;
   results = reporter.results;
@@ -451,7 +452,7 @@ json_t *az_plan_report(const struct az_plan *plan, const struct az_results *resu
   const json_t *outputs = results && results->outputs ? results->outputs : plan->outputs;
   struct az_builder builder = az_builder_begin(graph->notes->redactor);
   az_builder_text(&builder, "stack", graph->settings->stack);
-  az_builder_take(&builder, "steps", json_incref(steps));
+
   az_builder_take(&builder, "summary", summarise(&reporter));
   az_builder_take(&builder, "warnings", json_incref(graph->notes->warnings));
   az_builder_value(&builder, "outputs", outputs ? outputs : graph->state->outputs);

@@ -5,9 +5,16 @@
 #include "core/plan/plan.h"
 #include "core/support/builder.h"
 
-/* A new {stack, steps, summary, warnings, outputs, outputChanges, unrelated?}. `results` is NULL before the
- * plan is applied; it leads to those of the later rounds. */
-json_t *az_plan_report(const struct az_plan *plan, const struct az_results *results, bool with_bodies);
+/* Is given the steps of a report in turn, so that a large plan need never be held whole. */
+struct az_step_reader {
+  bool (*read)(void *context, const json_t *step); /* false when out of memory */
+  void *context;
+};
+
+/* Gives the rest: a new {stack, summary, warnings, outputs, outputChanges, unrelated?}. `results` is NULL
+ * before the plan is applied; it leads to those of the later rounds. */
+json_t *az_plan_report(const struct az_plan *plan, const struct az_results *results, bool with_bodies,
+                       struct az_step_reader reader);
 
 /* The steps of a report, one by one. */
 struct az_step_view {

@@ -3,6 +3,7 @@
  * secret. Every format that was released is read, and only the newest is written. */
 #include "core/plan/saved.h"
 #include "core/client/client.h"
+#include "core/model/diff/likeness.h"
 #include "core/os/file.h"
 #include "core/os/random.h"
 #include "core/plan/report.h"
@@ -49,12 +50,18 @@ static json_t *describe_origin(const struct az_plan *plan) {
       intent->excluded, "replace", intent->replaced, "serial", graph->state->serial);
 }
 
+/* Steps that follow each other are mostly alike, and share what they repeat. */
+bool az_capture_step(void *steps, const json_t *step) {
+  const json_t *last = json_array_get(steps, json_array_size(steps) - 1);
+  return json_array_append_new(steps, az_share_common(step, last)) == 0;
+}
+
 /* By member of the file: what the plan shows there, and the values to make its fingerprints of. */
-static json_t *capture_lists(const struct az_plan *plan, const json_t *report, int version,
-                             struct az_error *err) {
-  json_auto_t *steps = az_step_values(plan, version, err),
-              *outputs = steps ? az_output_values(plan, err) : NULL;
-  return json_pack("{s:[O, O], s:[O, O]}", "steps", json_object_get(report, "steps"), steps, "outputChanges",
+static json_t *capture_lists(const struct az_plan *plan, const json_t *report, const json_t *steps,
+                             int version, struct az_error *err) {
+  json_auto_t *values = az_step_values(plan, version, err),
+              *outputs = values ? az_output_values(plan, err) : NULL;
+  return json_pack("{s:[O, O], s:[O, O]}", "steps", steps, values, "outputChanges",
                    json_object_get(report, "outputChanges"), outputs);
 }
 
@@ -63,10 +70,10 @@ static json_t *seal_list(const json_t *list, const struct az_seal *seal) {
 }
 
 /* Code that cannot be fingerprinted is no reason to fail a plan that nobody may want to save. */
-json_t *az_plan_capture(const struct az_plan *plan, const json_t *report) {
+json_t *az_plan_capture(const struct az_plan *plan, const json_t *report, const json_t *steps) {
   const struct az_state *state = plan->run->graph->state;
   struct az_error err;
-  json_t *lists = capture_lists(plan, report, VERSION, &err);
+  json_t *lists = capture_lists(plan, report, steps, VERSION, &err);
   if (!lists) return err.kind == AZ_MEMORY ? NULL : json_pack("{s:s}", "failure", err.message);
   return json_pack("{s:o, s:o, s:s}", "lists", lists, "origin", describe_origin(plan), "key",
                    key_named(state, best_key_name(state)));
@@ -304,7 +311,9 @@ bool az_saved_check_steps(json_t *saved, const struct az_plan *plan, struct az_e
   struct az_seal seal;
   if (!open_seal(saved, plan->run->graph->state, &seal, err)) return false;
 
-  json_auto_t *report = az_plan_report(plan, NULL, false), *lists = capture_lists(plan, report, version, err);
+  json_auto_t *shown = json_array();
+  json_auto_t *report = az_plan_report(plan, NULL, false, (struct az_step_reader){az_capture_step, shown});
+  json_auto_t *lists = capture_lists(plan, report, shown, version, err);
   if (!lists) return false;
   json_auto_t *steps = seal_list(json_object_get(lists, "steps"), &seal);
   json_auto_t *outputs = seal_list(json_object_get(lists, "outputChanges"), &seal);

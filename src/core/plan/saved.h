@@ -5,9 +5,11 @@
 
 #include "core/plan/plan.h"
 
+/* A reader of a report's steps, which appends each to the array `steps` in the form that a capture keeps. */
+bool az_capture_step(void *steps, const json_t *step);
 /* All that saving needs, as a value that outlives the run. It is cheap to make, and holds secrets. `report`
  * is what az_plan_report gave. NULL when out of memory. */
-json_t *az_plan_capture(const struct az_plan *plan, const json_t *report);
+json_t *az_plan_capture(const struct az_plan *plan, const json_t *report, const json_t *steps);
 bool az_capture_save(const json_t *capture, const char *path, struct az_error *err);
 /* One file for the plans of several stacks. */
 bool az_captures_save(const json_t *captures, const char *path, struct az_error *err);

@@ -326,13 +326,9 @@ bool az_run_is_refused(const struct az_run *run) {
 
 bool az_run_has_failed(const struct az_run *run) { return az_has_failed(&run->notes); }
 
-json_t *az_run_report(const struct az_run *run) {
+json_t *az_run_report(const struct az_run *run, struct az_step_reader reader) {
   const struct az_results *first = run->applier ? az_applier_results(run->appliers.items[0]) : NULL;
-  return az_plan_report(run->plan, first, run->order.bodies);
-}
-
-json_t *az_run_capture(const struct az_run *run, const json_t *report) {
-  return az_plan_capture(run->plan, report);
+  return az_plan_report(run->plan, first, run->order.bodies, reader);
 }
 
 const json_t *az_run_failures(const struct az_run *run) { return run->notes.failures; }

@@ -3,7 +3,7 @@
 #ifndef AZ_RUN_H
 #define AZ_RUN_H
 
-#include "core/plan/plan.h"
+#include "core/plan/report.h"
 
 struct az_run;
 
@@ -74,11 +74,8 @@ bool az_run_has_applied(const struct az_run *run);
 bool az_run_has_failed(const struct az_run *run);
 /* Whether it has failed with a whole plan, of which nothing was applied. */
 bool az_run_is_refused(const struct az_run *run);
-/* A new value with the fields of azure.Plan but `findings`, which the view's notes have; redacted, once there
- * is a plan. */
-json_t *az_run_report(const struct az_run *run);
-/* See az_plan_capture. */
-json_t *az_run_capture(const struct az_run *run, const json_t *report);
+/* As az_plan_report, once there is a plan. The view's notes have the findings. */
+json_t *az_run_report(const struct az_run *run, struct az_step_reader reader);
 /* An array of errors with the fields of azure.Error, redacted. Borrowed. */
 const json_t *az_run_failures(const struct az_run *run);
 /* The planned outputs, with their secrets and unknowns marked. Borrowed. */

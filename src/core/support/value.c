@@ -1,4 +1,5 @@
 #include "core/support/value.h"
+#include <string.h>
 
 enum { MARK_BYTE = 0xFF };
 
@@ -8,11 +9,18 @@ enum az_mark az_mark_of_object(const json_t *object) {
   return (unsigned char)key[0] == MARK_BYTE ? (enum az_mark)key[1] : AZ_PLAIN;
 }
 
-json_t *az_mark_new(enum az_mark mark, const json_t *content) {
-  const char key[] = {(char)MARK_BYTE, (char)mark, '\0'};
+json_t *az_mark_new(enum az_mark mark, const json_t *content) { return az_mark_labelled(mark, "", content); }
+
+json_t *az_mark_labelled(enum az_mark mark, const char *label, const json_t *content) {
+  char key[2 + AZ_LABEL_SIZE] = {(char)MARK_BYTE, (char)mark};
+  memccpy(key + 2, label, '\0', AZ_LABEL_SIZE - 1);
   json_auto_t *object = json_object();
   if (json_object_set_nocheck(object, key, content ? (json_t *)content : json_null()) != 0) return NULL;
   return json_incref(object);
+}
+
+const char *az_mark_label(const json_t *mark) {
+  return json_object_iter_key(json_object_iter((json_t *)mark)) + 2;
 }
 
 json_t *az_mark_content(const json_t *mark) {

@@ -11,7 +11,7 @@ enum az_mark {
   AZ_PLAIN,
   AZ_SECRET,   /* wraps a value that must not be shown or stored */
   AZ_EMPTY,    /* Lua's {}, which the schema turns into an array or an object */
-  AZ_OUTPUT,   /* wraps an expression (engine/output.h) that has not been evaluated */
+  AZ_OUTPUT,   /* wraps an expression (graph/output.h) that has not been evaluated */
   AZ_UNKNOWN,  /* an Output whose value only a write will tell */
   AZ_WITHHELD, /* stands for a secret that Azure has and we do not; counts as given, is never sent */
   AZ_DIGEST,   /* wraps the digest that stands for a secret in the state */
@@ -24,6 +24,10 @@ static inline enum az_mark az_mark_of(const json_t *value) {
 /* A new mark around `content` (NULL for a mark that wraps nothing), which it shares. */
 json_t *az_mark_new(enum az_mark mark, const json_t *content);
 json_t *az_mark_content(const json_t *mark);
+/* The same with a short text, which lies in the mark's key and so takes no memory of its own. */
+enum { AZ_LABEL_SIZE = 24 };
+json_t *az_mark_labelled(enum az_mark mark, const char *label, const json_t *content);
+const char *az_mark_label(const json_t *mark);
 /* A real JSON object, as opposed to a mark. */
 static inline bool az_is_object(const json_t *value) { return json_is_object(value) && !az_mark_of(value); }
 

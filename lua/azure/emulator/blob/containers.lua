@@ -65,9 +65,10 @@ function containers.describe(id)
 end
 
 local function describeBlob(call, blob)
+  local created = wire.date(blob.created)
   local properties = {
-    wire.text("Creation-Time", wire.date(blob.created)),
-    wire.text("Last-Modified", wire.date(blob.modified)),
+    wire.text("Creation-Time", created),
+    wire.text("Last-Modified", blob.modified == blob.created and created or wire.date(blob.modified)),
     wire.text("Etag", blob.etag:sub(2, -2)),
     wire.text("Content-Length", blob.size),
     wire.text("BlobType", blob.kind),

@@ -11,7 +11,8 @@ local MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
 ---@param text any
 ---@return string
 function wire.text(name, text)
-  return text == nil and "" or wire.element(name, { (tostring(text):gsub("[&<>\"']", ESCAPES)) })
+  return text == nil and ""
+    or "<" .. name .. ">" .. tostring(text):gsub("[&<>\"']", ESCAPES) .. "</" .. name .. ">"
 end
 
 ---@param name string

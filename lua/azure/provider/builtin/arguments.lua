@@ -4,9 +4,18 @@ local options = require "azure.program.options"
 
 local arguments = {}
 
----By a table of kinds, its names in order: a site declares thousands of blobs.
----@type table<table, string[]>
-local sortedNames = setmetatable({}, { __mode = "k" })
+---A table of kinds, parsed once: a site declares thousands of blobs.
+---@type table<table, { names: string[], types: table<string, string>, required: table<string, boolean> }>
+local parsed = setmetatable({}, { __mode = "k" })
+
+local function parse(kinds)
+  local rules = { names = options.sortedKeys(kinds), types = {}, required = {} }
+  for name, kind in pairs(kinds) do
+    rules.types[name], rules.required[name] = kind:match "^%a+", kind:sub(-1) ~= "?"
+  end
+  parsed[kinds] = rules
+  return rules
+end
 
 ---@param value any
 ---@return boolean # whether it is only known later
@@ -22,15 +31,14 @@ end
 ---@param kinds table<string, string>
 ---@return table
 function arguments.check(given, what, kinds)
-  local names = sortedNames[kinds] or options.sortedKeys(kinds)
-  sortedNames[kinds] = names
-  local args = options.check(given, what, names)
-  for _, name in ipairs(names) do
-    local value, kind = args[name], kinds[name]
-    if value == nil and kind:sub(-1) ~= "?" then
+  local rules = parsed[kinds] or parse(kinds)
+  local args = options.check(given, what, rules.names)
+  for _, name in ipairs(rules.names) do
+    local value, expected = args[name], rules.types[name]
+    if value == nil and rules.required[name] then
       core.raise(("%s: %s is required"):format(what, name))
-    elseif value ~= nil and type(value) ~= "userdata" and not kind:find "^any" then
-      options.optional(value, what .. ": " .. name, kind:match "^%a+")
+    elseif value ~= nil and type(value) ~= expected and type(value) ~= "userdata" and expected ~= "any" then
+      options.optional(value, what .. ": " .. name, expected)
     end
   end
   return args

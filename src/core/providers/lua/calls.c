@@ -7,9 +7,8 @@ struct call {
   struct az_link link; /* unlinked once it has ended */
   struct az_host_calls *calls;
   struct az_job *job;
-  bool is_counted; /* in `paced` */
-  struct az_host_call queued;
-  json_t *held; /* what `queued` points into; NULL unless it is queued */
+  bool is_counted;            /* in `paced` */
+  struct az_host_call queued; /* holds its values; its `function` is NULL unless it is queued */
   json_int_t number;
   json_t *answer;
   bool has_failed;
@@ -18,12 +17,19 @@ struct call {
 
 static struct call *call_at(struct az_link *link) { return AZ_OWNER(link, struct call, link); }
 
+static void each_value(const struct az_host_call *call, void (*visit)(json_t *value)) {
+  const json_t *values[] = {call->inputs, call->outputs, call->applied, call->attempted};
+  for (size_t i = 0; i < sizeof values / sizeof *values; i++) visit((json_t *)values[i]);
+}
+
+static void hold(json_t *value) { json_incref(value); }
+
 static void unlink_call(struct call *call) {
   az_list_remove(&call->link);
   call->calls->paced -= call->is_counted;
   call->is_counted = false;
-  json_decref(call->held);
-  call->held = NULL;
+  each_value(&call->queued, json_decref);
+  call->queued = (struct az_host_call){0};
 }
 
 static void drop(struct az_job *job) {
@@ -45,15 +51,9 @@ static bool begin(struct call *own, const struct az_host_call *call, bool is_pac
   return true;
 }
 
-/* The names of the function and the type outlive the run. */
-static bool enqueue(struct call *own, struct az_host_call call, struct az_error *err) {
-  own->held = json_pack("[s?s?s?O?O?O?O?]", call.name, call.id, call.import_id, call.inputs, call.outputs,
-                        call.applied, call.attempted);
-  if (!own->held) return az_fail_memory(err);
-  call.name = json_string_value(json_array_get(own->held, 0));
-  call.id = json_string_value(json_array_get(own->held, 1));
-  call.import_id = json_string_value(json_array_get(own->held, 2));
-  own->queued = call;
+static bool enqueue(struct call *own, const struct az_host_call *call) {
+  own->queued = *call;
+  each_value(call, hold);
   az_list_append(&own->calls->queued, &own->link);
   return true;
 }
@@ -68,7 +68,7 @@ enum az_outcome az_host_calls_start(struct az_host_calls *calls, struct az_job *
   job->work = own;
 
   bool must_wait = is_paced && (calls->paced >= PACED_AT_ONCE || az_list_first(&calls->queued));
-  if (must_wait ? enqueue(own, call, err) : begin(own, &call, is_paced, err)) return AZ_WAIT;
+  if (must_wait ? enqueue(own, &call) : begin(own, &call, is_paced, err)) return AZ_WAIT;
   drop(job);
   return AZ_FAIL;
 }
@@ -88,7 +88,7 @@ enum az_outcome az_host_calls_finish(struct az_job *job, json_t **out_answer, st
 
 enum az_flight az_host_calls_flight(const struct az_job *job) {
   const struct call *call = job->work;
-  if (call->held) return AZ_QUEUED;
+  if (call->queued.function) return AZ_QUEUED;
   return call->link.next ? AZ_IN_FLIGHT : AZ_GROUNDED;
 }
 

@@ -18,7 +18,7 @@ struct az_host_calls {
 };
 
 /* Gives AZ_WAIT; the job is woken when the call has ended. Fills in the call's number. One that `is_paced`
- * waits for its turn. */
+ * waits for its turn, so the call's texts must outlive the job. */
 enum az_outcome az_host_calls_start(struct az_host_calls *calls, struct az_job *job, struct az_host_call call,
                                     bool is_paced, struct az_error *err);
 /* For a job that has `work` and has been woken. `out_answer`, which may be NULL, takes a new reference. */

@@ -85,12 +85,9 @@ static json_t *without_digests(const json_t *value, const char *key, void *unuse
 }
 
 /* The state has only the digest of a secret output, so the host is given the others. */
-static json_t *plain_outputs(const struct az_type *type, const json_t *answer) {
+static json_t *plain_outputs(const json_t *answer) {
   json_auto_t *known = without_digests(answer, NULL, NULL);
-  json_auto_t *plain = known ? az_value_reveal(known) : NULL;
-  json_t *outputs = plain ? az_json_copy(plain) : NULL;
-  if (!type->traits.own_ids) json_object_del(outputs, "id");
-  return outputs;
+  return known ? az_value_reveal(known) : NULL;
 }
 
 /* Such a type is told of the writes that were cut short, and takes out what they have left. */
@@ -103,7 +100,7 @@ static enum az_outcome start(struct az_job *job, const struct az_subject *subjec
                              const json_t *inputs, const json_t *answer, struct az_error *err) {
   struct lua_provider *self = provider_of(job->provider);
   json_auto_t *plain_inputs = inputs ? az_value_reveal(inputs) : NULL;
-  json_auto_t *outputs = answer ? plain_outputs(subject->type, answer) : NULL;
+  json_auto_t *outputs = answer ? plain_outputs(answer) : NULL;
   if ((inputs && !plain_inputs) || (answer && !outputs)) return az_no_memory(err);
 
   const struct az_record *record = subject->record;
@@ -173,8 +170,8 @@ static enum az_outcome read_resource(struct az_job *job, const struct az_subject
     AZ_TRY(az_host_calls_finish(job, &answer, err));
     if (answer && !keep_unread_secrets(answer, record)) return az_no_memory(err);
     /* An answer that has not changed shares the record's memory. */
-    return sight(job, subject, json_equal(answer, last_answer(record)) ? last_answer(record) : answer, out,
-                 err);
+    bool is_same = json_is_true(answer) || json_equal(answer, last_answer(record));
+    return sight(job, subject, is_same ? last_answer(record) : answer, out, err);
   }
 
   const char *id = own_id(subject);

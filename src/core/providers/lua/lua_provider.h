@@ -23,7 +23,7 @@ struct az_host_call {
   struct az_client *client;
   double timeout; /* 0 for none */
   bool access_granted, importing, recovers;
-  bool may_list; /* for a read: it may give `outputs` back, if a listing shows that they still hold */
+  bool may_list; /* for a read: its answer may be true, if a listing shows that `outputs` still hold */
 };
 
 struct az_host_result {

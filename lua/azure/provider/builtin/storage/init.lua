@@ -183,15 +183,13 @@ local readAlone = withServiceUnlessGone(readBlob)
 
 local function readOrConfirm(id, outputs, context)
   local listing = context.mayList and Listing.join(context, id)
-  local service = listing and serviceOf(id, context)
+  local service = listing and not listing.service and serviceOf(id, context)
   if listing and service then
     service.afterGrant = false -- a listing that is refused is not worth waiting for
-    local container, name = partsOf(id)
-    if
-      outputs.url == service:url(container, name) and listing:confirms(service, container, name, outputs)
-    then
-      return outputs
-    end
+    listing.service, listing.container = service, partsOf(id)
+  end
+  if listing and listing:confirms(outputs) then
+    return outputs
   end
   return readAlone(id, outputs, context)
 end

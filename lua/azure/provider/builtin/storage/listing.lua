@@ -9,6 +9,8 @@ local READS_FOR_FIRST_PAGE, READS_PER_PAGE = 20, 100
 local PAGES_ON_TRUST, CONFIRMED_PER_PAGE = 3, 10
 
 ---@class azure.BlobListing
+---@field service? azure.BlobService # for the first of the reads to set, with `container`
+---@field container string
 ---@field versions table<string, string> # by name, as core.blob.listing gives them
 ---@field reads integer # that have begun
 ---@field confirmed integer
@@ -67,15 +69,18 @@ function Listing:awaitPage(client)
   self.operation, self.marker = nil, page.marker
 end
 
----@param service azure.BlobService
----@param container string
----@param name string
----@param seen azure.BlobProperties
+---An account that has got another address is read anew, since the blob's `url` changes with it.
+---@param seen table # the blob's outputs
 ---@return boolean
-function Listing:confirms(service, container, name, seen)
+function Listing:confirms(seen)
+  local service, name = self.service, seen.name
+  if not service or seen.url:sub(1, #service.address) ~= service.address then
+    return false
+  end
+
   while not self.versions[name] and not self.hasEnded and (self.operation or self:isWorthAPage()) do
     if not self.operation then
-      self.operation, self.pages = service:startList(container, self.marker), self.pages + 1
+      self.operation, self.pages = service:startList(self.container, self.marker), self.pages + 1
     end
     self:awaitPage(service.client)
   end
