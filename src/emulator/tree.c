@@ -26,8 +26,18 @@ static size_t fold_first(const char *text, size_t size, char out[LONGEST_CHARACT
   return used;
 }
 
+/* The ids in one container share a long start. Gives a size of that which ends with a whole character. */
+static size_t skip_equal(const char *a, size_t size, const char *b) {
+  enum { STRIDE = 16 };
+  size_t shorter = strnlen(b, size), same = 0;
+  shorter = strnlen(a, shorter);
+  while (same + STRIDE < shorter && memcmp(a + same, b + same, STRIDE) == 0) same += STRIDE;
+  while (same > 0 && (a[same] & 0xC0) == 0x80) same--;
+  return same;
+}
+
 static int compare_keys(const char *a, size_t size, const char *b) {
-  for (size_t i = 0; i < size; i++) {
+  for (size_t i = skip_equal(a, size, b); i < size; i++) {
     if (!is_ascii(a[i]) && !is_ascii(b[i])) {
       char first[LONGEST_CHARACTER] = {0}, second[LONGEST_CHARACTER] = {0};
       size_t used = fold_first(a + i, size - i, first);

@@ -6,6 +6,9 @@
 #include <termios.h>
 #include <time.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include <lauxlib.h>
 #include <lua.h>
@@ -107,6 +110,16 @@ static int terminal_await_interrupt(lua_State *L) {
   return 0;
 }
 
+/* glibc sets small blocks aside unmerged, and sweeps them all whenever a large one is asked for. A run asks
+ * for both kinds by the million, and spends a tenth of its time on those sweeps. */
+static int terminal_tune_allocator(lua_State *L) {
+  (void)L;
+#ifdef __GLIBC__
+  mallopt(M_MXFAST, 0);
+#endif
+  return 0;
+}
+
 int luaopen_azure_cli_terminal(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"isTerminal", terminal_is_terminal},
@@ -117,6 +130,7 @@ int luaopen_azure_cli_terminal(lua_State *L) {
       {"interrupted", terminal_interrupted},
       {"awaitInput", terminal_await_input},
       {"awaitInterrupt", terminal_await_interrupt},
+      {"tuneAllocator", terminal_tune_allocator},
       {NULL, NULL},
   };
   luaL_newlib(L, functions);

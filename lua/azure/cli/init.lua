@@ -132,6 +132,7 @@ function cli.main(argv)
   -- What a run makes lives to its end or dies at once, and a small one need not collect. A negative step is credit.
   collectgarbage "generational"
   collectgarbage("step", -KIB_BEFORE_COLLECTING)
+  require("azure.cli.terminal").tuneAllocator()
 
   local ok, result = pcall(run, argv)
   if not ok then

@@ -39,4 +39,7 @@ function terminal.awaitInput(file) end
 ---Sleep until the first signal.
 function terminal.awaitInterrupt() end
 
+---Sets up the process's allocator for a run's many small values.
+function terminal.tuneAllocator() end
+
 return terminal
