@@ -98,6 +98,18 @@ describe("a blob's settings", function()
 end)
 
 describe("a blob's name", function()
+  it("does not pass for that of a retained blob in another letter case", function()
+    local world <close> = start()
+    assert(world:up(site(function(blob)
+      blob("logo.png", nil, { retainOnDelete = true })
+    end)))
+    assert(world:up(named()))
+    assert(world:up(named "Logo.png"))
+
+    assert.matches("blobs/logo.png", select(2, world:destroy()).message)
+    assert.equal("logo.png", storage(world, "GET", "docs/logo.png").body)
+  end)
+
   it("may change in letter case alone, there and back", function()
     local world <close> = start()
     assert(world:up(named "Logo.png"))

@@ -51,8 +51,7 @@ invariant("each request belongs to a step that was shown", function(run)
       step = shown.delete(run, request.id)
     elseif request.method == "PURGE" then
       step = shown.step(run, function(candidate)
-        -- A purge goes by the name alone, which only one vault can have.
-        return candidate.purge and shown.goneBy(candidate):match "/vaults/.*" == request.id:match "/vaults/.*"
+        return candidate.purge and shown.goneBy(candidate) == request.id
       end)
     elseif request.method == "RECOVER" or request.recovers then
       step = shown.write(run, request.id)

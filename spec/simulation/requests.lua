@@ -43,10 +43,12 @@ local function translate(request, named)
   local purged = request.id:match "/deletedvaults/([^/]+)/purge$"
   local vault, change = request.id:match "^(.*)/accesspolicies/(%a+)$"
   if purged then
-    request.method, request.id = "PURGE", named[purged]
+    request.method, request.id = "PURGE", named.deleted[purged]
   elseif vault then
     request.method = change == "remove" and "DELETE" or "PUT"
     request.id = vault .. "/accesspolicy/" .. request.body.properties.accessPolicies[1].objectId
+  elseif request.method == "DELETE" and request.id:find "/vaults/[^/]+$" then
+    learnName(named.deleted, request.id)
   elseif request.method == "POST" then
     request.id, request.action = request.id:match "^(.*)/([^/]*)$"
   elseif request.method == "PUT" and request.status < 300 then
@@ -62,7 +64,7 @@ function requests.changing(emulator, known)
   for _, request in ipairs(emulator:requests()) do
     if request.method ~= "GET" and request.method ~= "HEAD" and not scenario.isPreflight(request) then
       if not named then
-        named = {}
+        named = { deleted = {} }
         for _, ids in ipairs(known) do
           for id in pairs(ids) do
             learnName(named, id)

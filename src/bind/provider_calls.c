@@ -65,7 +65,7 @@ static int start_protected(lua_State *L) {
   if (!az_text_among(call->function, READS)) visit->session->host->context.read_only_clients = NULL;
   lua_pushinteger(L, call->number);
 
-  lua_newtable(L);
+  lua_createtable(L, 0, 16);
   bind_set_text(L, "verb", call->function);
   bind_set_text(L, "type", call->type_name);
   bind_set_text(L, "name", call->name);

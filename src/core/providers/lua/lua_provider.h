@@ -7,7 +7,8 @@
 #include "core/model/schema/lua_type.h"
 #include "core/provider/provider.h"
 
-/* All of it is borrowed for the start alone. The values are plain JSON, with their secrets in the clear. */
+/* The host borrows all of it for the start alone. The values are plain JSON, with their secrets in the clear.
+ */
 struct az_host_call {
   json_int_t number;
   /* "create", "read", "update", "delete", "contents", "foreign", "recoverable" or "retire" */
