@@ -290,6 +290,18 @@ describe("a resource that a deployment stack's template comes to name", function
     assert.is_true(scenario.doomed(plan)[world:id(IDENTITY .. "/app"):lower()])
   end)
 
+  it("does not leave the others of its stack behind, if the plan has shown their delete", function()
+    local world <close> = fixture.start()
+    assert(world:up(stackOf("old", "app", "other")))
+
+    local err = scenario.refusal(world:up(fixture.one(function()
+      fixture.identity("app", { name = scenario.late(fixture.identity "source", "app") }, { import = true })
+    end)))
+    assert.matches("'old' turns out to have to detach .*/other", err.message)
+    assert.matches("/other is detached", assert(world:preview()).warnings[1])
+    assert(world:up())
+  end)
+
   it("is not deleted by a targeted destroy while its stack still manages it", function()
     local world <close> = fixture.start()
     assert(world:up(stackOf("old", "app")))

@@ -73,13 +73,21 @@ bool az_plan_wants_any(const struct az_plan *plan, const json_t *ids) {
 
 bool az_warn_of_detached(const struct az_plan *plan, const struct az_removal_step *step,
                          const json_t *managed, struct az_error *err) {
-  AZ_EACH_ITEM (managed, id)
-    if (!is_wanted(plan, json_string_value(id)) &&
-        !az_warn(plan->run->graph->notes, err,
+  const struct az_removal_step *shown = az_map_get(&az_confirmed_plan(plan)->removals, step->subject.id);
+  const char *name = step->subject.record->name;
+  AZ_EACH_ITEM (managed, item) {
+    const char *id = json_string_value(item);
+    if (is_wanted(plan, id)) continue;
+    if (!shown->subject.detaches)
+      return az_fail(err, AZ_CONFLICT,
+                     "'%s' turns out to have to detach %s, which the plan did not show. Run again to plan it",
+                     name, id);
+    if (!az_warn(plan->run->graph->notes, err,
                  "%s: %s is detached and stays in Azure, because others of that deployment stack's resources "
                  "are still declared",
-                 step->subject.record->name, json_string_value(id)))
+                 name, id))
       return false;
+  }
   return true;
 }
 
