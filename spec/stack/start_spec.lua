@@ -253,6 +253,28 @@ describe("a lookup in a run", function()
     end)
   end)
 
+  it("holds up no other run if a transform makes it", function()
+    stalls(function()
+      fixture.group()
+    end, function(look)
+      return { transforms = { look } }
+    end)
+  end)
+
+  it("gives a transform its answer", function()
+    local world <close> = fixture.start()
+    world.emulator:set(world.subscription .. "/resourceGroups/other", { location = "westus" })
+    local function besideOther(draft)
+      draft.args.location =
+        assert(world.client:get(world.subscription .. "/resourceGroups/other"):wait()).location
+    end
+
+    assert(named(world, "moved", function()
+      fixture.group()
+    end, { transforms = { besideOther } }):up())
+    assert.equal("westus", world.emulator:get(world:id()).location)
+  end)
+
   it("holds up no other run if azure.role makes it", function()
     stalls(function(_, world)
       azure.role("Custom", { scope = world.subscription .. "/resourceGroups/stalled" })

@@ -26,10 +26,30 @@ static const char *check_name(lua_State *L, const struct az_class *class) {
   return name;
 }
 
-/* Applies the enclosing components and the transforms to the name, the arguments and the options, and pushes
- * the components' tags. Gives the whole logical name. */
-static const char *enclose(lua_State *L, const struct az_class *class, const struct bind_session *session,
-                           bool external) {
+static int declare_enclosed(lua_State *L, const struct az_class *class);
+static int get_enclosed(lua_State *L, const struct az_class *class);
+
+/* The callback has given the name, the arguments, the options and the tags. */
+static const struct az_class *take_enclosed(lua_State *L, lua_KContext class) {
+  for (int index = TAGS; index >= NAME; index--) lua_replace(L, index);
+  return (const struct az_class *)class; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static int continue_declaring(lua_State *L, int status, lua_KContext class) {
+  (void)status;
+  return declare_enclosed(L, take_enclosed(L, class));
+}
+
+static int continue_getting(lua_State *L, int status, lua_KContext class) {
+  (void)status;
+  return get_enclosed(L, take_enclosed(L, class));
+}
+
+/* Applies the enclosing components and the transforms to the name, the arguments and the options, pushes
+ * the components' tags, and goes on with the constructor. A transform may wait for a lookup. */
+static int enclose(lua_State *L, const struct az_class *class, bool external) {
+  lua_settop(L, OPTIONS);
+  const struct bind_session *session = bind_session_declaring(L);
   check_name(L, class);
   bind_push_running(L, session);
   bool has_components = lua_getfield(L, TAGS, "hasComponents") != LUA_TNIL;
@@ -39,17 +59,20 @@ static const char *enclose(lua_State *L, const struct az_class *class, const str
   if (!has_components && !has_transforms && !(has_emulator && !lua_isnil(L, OPTIONS))) {
     lua_pushnil(L);
     lua_replace(L, TAGS);
-    return lua_tostring(L, NAME);
+    return external ? get_enclosed(L, class) : declare_enclosed(L, class);
   }
 
   bind_push_callback(L, external ? "encloseRead" : "enclose");
   lua_pushvalue(L, TAGS);
   lua_pushstring(L, class->type_name);
   for (int index = NAME; index <= OPTIONS; index++) lua_pushvalue(L, index);
-  lua_call(L, 5, 4);
-  for (int index = TAGS; index >= NAME; index--) lua_replace(L, index);
-  return check_name(L, class);
+  lua_KFunction sequel = external ? continue_getting : continue_declaring;
+  lua_callk(L, 5, 4, (lua_KContext) class, sequel);
+  return sequel(L, LUA_OK, (lua_KContext) class);
 }
+
+int bind_resource_declare(lua_State *L, const struct az_class *class) { return enclose(L, class, false); }
+int bind_resource_get(lua_State *L, const struct az_class *class) { return enclose(L, class, true); }
 
 static void add_component_tags(lua_State *L, struct az_declaration *declaration) {
   if (lua_isnil(L, TAGS) || !declaration->takes_tags) return;
@@ -147,10 +170,9 @@ static bool declare(struct az_catalog *catalog, struct resource_box *box, const 
   return ok;
 }
 
-int bind_resource_declare(lua_State *L, const struct az_class *class) {
-  lua_settop(L, OPTIONS);
+static int declare_enclosed(lua_State *L, const struct az_class *class) {
   struct bind_session *session = bind_session_declaring(L);
-  const char *name = enclose(L, class, session, false);
+  const char *name = check_name(L, class);
   if (!lua_isnil(L, ARGUMENTS) && !lua_istable(L, ARGUMENTS))
     bind_raise(L, "%s \"%s\": expected a table of arguments, got %s", class->name, name,
                bind_type_name(L, ARGUMENTS));
@@ -179,10 +201,9 @@ int bind_resource_declare(lua_State *L, const struct az_class *class) {
   return bind_raise(L, "%s \"%s\": %s", class->name, name, errors->data);
 }
 
-int bind_resource_get(lua_State *L, const struct az_class *class) {
-  lua_settop(L, OPTIONS);
+static int get_enclosed(lua_State *L, const struct az_class *class) {
   struct bind_session *session = bind_session_declaring(L);
-  const char *name = enclose(L, class, session, true);
+  const char *name = check_name(L, class);
   struct resource_box *box = begin(L, class, session, true);
   bind_read_other_options(L, BOX, OPTIONS);
   json_t *id = bind_resource_value(L, BOX, ARGUMENTS, "id");

@@ -6,7 +6,8 @@
 #include "core/model/schema/declaration.h"
 
 /* Class(name, args, opts) and Class.get(name, id, opts). The class's userdata, which owns `class`, is at
- * index 1 and the three arguments follow it. Each pushes the resource and gives 1. */
+ * index 1 and the three arguments follow it. Each pushes the resource and gives 1, or yields, and so must be
+ * the last call of a C function. */
 int bind_resource_declare(lua_State *L, const struct az_class *class);
 int bind_resource_get(lua_State *L, const struct az_class *class);
 /* The class that made the value, or NULL if it is no resource. */
