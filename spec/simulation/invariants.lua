@@ -270,10 +270,16 @@ local function isOnlyRead(run, id)
   return false
 end
 
+-- A secret that has come back with its vault is named by the vault's record until it has one of its own again.
+local function isNamedByParent(run, id)
+  local parent = run.removed[id] and run.recordsAfter[model.above(id)]
+  return parent and (parent.owners or {})[id] == "ours"
+end
+
 invariant("no resource drops out of the state", function(run, rights)
   for id in pairs(run.after) do
     local isOurs = run.isMade(id) or (rights[id] or {}).sure
-    local isHeld = run.isHeld(id) or model.holderOf(id) or model.isSetting(id)
+    local isHeld = run.isHeld(id) or isNamedByParent(run, id) or model.holderOf(id) or model.isSetting(id)
     if isOurs and not isHeld and not isOnlyRead(run, id) then
       local isLetGo = isDetached(run, id)
         or shown.step(run, function(step)

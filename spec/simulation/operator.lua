@@ -102,13 +102,17 @@ function operator.forgetWhatIsRead(world, stack)
   end
 end
 
--- A resource that both states have is forgotten by the stack that does not declare it.
+-- A resource that both stacks hold is forgotten by the stack that does not declare it.
 function operator.forgetWhatIsShared(world, stack)
   local other = stack == "blue" and "green" or "blue"
   local own, theirs = model.declarations(world.estate, stack), model.declarations(world.estate, other)
   for _, declaration in ipairs(theirs) do
     local id = declaration.id
-    if world.records[stack][id] and world.records[other][id] and not own.byId[id] then
+    local isTheirs = world.records[other][id]
+      or world:isManaged(id, function(deployment)
+        return world.records[other][deployment]
+      end)
+    if world.records[stack][id] and isTheirs and not own.byId[id] then
       world:say("the operator leaves %s to %s", declaration.logical, other)
       world:forget(stack, id)
     end
