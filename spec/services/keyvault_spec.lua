@@ -197,6 +197,29 @@ describe("a deleted vault", function()
     assert.is_true(world.emulator:get(world:id(VAULT)).properties.enabledForDeployment)
   end)
 
+  it(
+    "leaves other people's a secret that is declared later, while another's id is still not known",
+    function()
+      local world <close> = services.strict()
+      assert(world:up(program { "first", "second" }))
+      assert(world:destroy())
+
+      local function late(others)
+        return function()
+          fixture.group()
+          local vault, name = fixture.vault "vault", scenario.late(fixture.identity "source", "first")
+          services.child(vault, "KeyVault/vaults/secrets", "first", { name = name, value = "canary" })
+          for _, other in ipairs(others) do
+            services.child(vault, "KeyVault/vaults/secrets", other, { value = "canary" })
+          end
+        end
+      end
+      assert(world:up(late {}, { target = "vault" }))
+      assert.matches("second already exists", scenario.refusal(world:up(late { "second" })).message)
+      assert(world:up(late {}))
+    end
+  )
+
   it("keeps what someone had set in it, when a later run finishes its recovery", function()
     local world <close> = services.strict()
     assert(world:up(program {}))

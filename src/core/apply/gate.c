@@ -94,7 +94,8 @@ static bool guard_existence(const struct az_write_attempt *attempt, struct az_er
   if (record || settled->imports || az_write_is_built_in(applier->plan, settled)) return true;
 
   enum az_owner owner;
-  if (!az_state_owner(applier->state, applier->graph->settings->catalog, settled->id, &owner, err))
+  if (!az_state_owner(applier->state, applier->graph->settings->catalog, settled->id,
+                      settled->vertex->resource->name, &owner, err))
     return false;
   bool is_ours = owner == AZ_OWNER_US;
   return is_ours || az_refuse_takeover(settled->id, err);

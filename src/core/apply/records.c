@@ -89,38 +89,43 @@ static bool may_hold(const struct az_type *type, const char *child_type) {
   return az_id_within(child_type, type->name);
 }
 
-/* A recovery brings back the children that the resource had, so those that the program declares are ours.
- * While the id of one is not known, any may be. Gives a new map of owners. */
+/* A recovery brings back the children that the resource had, so those that the program declares then are
+ * ours. One with no id is entered by its name, until a later call knows that. Gives a new map of owners. */
 static json_t *owners_after_recovery(const struct az_graph *graph, const struct az_type *type,
-                                     const struct az_record *record) {
+                                     const struct az_record *record, bool recovers) {
   json_auto_t *owners = az_json_copy(record->owners);
-  struct az_vector children = az_graph_inside(graph, record->id);
-  AZ_EACH_VERTEX (children, child)
-    if (!child->resource->external && !az_owners_set(owners, child->id, AZ_OWNER_US)) return NULL;
+  AZ_EACH_MEMBER (record->owners, key, entry)
+    if (*key == *AZ_LATE_CHILD) json_object_del(owners, key);
 
-  bool awaits_one = false;
-  AZ_EACH_VERTEX (graph->late, child) awaits_one |= !child->id && may_hold(type, child->type->name);
-  bool ok = az_owners_set(owners, AZ_ANY_CHILD, awaits_one ? AZ_OWNER_US : AZ_OWNER_NONE);
-  return ok ? json_incref(owners) : NULL;
-}
+  struct az_vector children[] = {az_graph_inside(graph, record->id), graph->late};
+  for (size_t is_late = 0; is_late < 2; is_late++) {
+    AZ_EACH_VERTEX (children[is_late], child) {
+      const struct az_resource *resource = child->resource;
+      if (resource->external || (is_late && (child->id || !may_hold(type, child->type->name)))) continue;
+      if (!recovers && !az_owners_await(record->owners, resource->name)) continue;
 
-static bool owns_any_child(const struct az_record *record) {
-  return record && az_owner_in(record->owners, AZ_ANY_CHILD) != AZ_OWNER_NONE;
+      AZ_AUTO_TEXT *by_name = az_text_format(AZ_LATE_CHILD "%s", resource->name);
+      if (!az_owners_set(owners, is_late ? by_name : child->id, AZ_OWNER_US)) return NULL;
+    }
+  }
+  return json_incref(owners);
 }
 
 static bool own_recovered_children(struct making *making, struct az_error *err) {
   struct az_record *record = &making->record;
-  if (!making->attempt->recovers && !owns_any_child(record)) return true;
+  bool recovers = making->attempt->recovers;
+  if (!recovers && !az_owners_await(record->owners, NULL)) return true;
   const struct az_graph *graph = making->attempt->base.applier->graph;
-  return hold(making, &record->owners, owners_after_recovery(graph, making->subject.type, record), err);
+  return hold(making, &record->owners, owners_after_recovery(graph, making->subject.type, record, recovers),
+              err);
 }
 
 bool az_name_recovered_children(const struct az_applier *applier, struct az_error *err) {
   AZ_EACH_WRITE (applier->plan, step) {
     const struct az_record *stored = step->written ? az_state_record(applier->state, step->id) : NULL;
-    if (!owns_any_child(stored)) continue;
+    if (!stored || !az_owners_await(stored->owners, NULL)) continue;
 
-    json_auto_t *owners = owners_after_recovery(applier->graph, step->vertex->type, stored);
+    json_auto_t *owners = owners_after_recovery(applier->graph, step->vertex->type, stored, false);
     struct az_record record = *stored;
     record.owners = owners;
     if (!(owners ? az_state_put(applier->state, &record, err) : az_fail_memory(err))) return false;

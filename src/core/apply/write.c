@@ -237,7 +237,8 @@ static bool check_surely_absent(const struct az_write_attempt *attempt, bool *ou
   if (!*out) return true;
 
   enum az_owner owner;
-  if (!az_state_owner(applier->state, applier->graph->settings->catalog, subject.id, &owner, err))
+  if (!az_state_owner(applier->state, applier->graph->settings->catalog, subject.id, subject.resource->name,
+                      &owner, err))
     return false;
   *out = owner != AZ_OWNER_US;
   return true;

@@ -32,7 +32,8 @@ bool az_draft_leaves_parent(struct az_draft *draft, bool *out, struct az_error *
   const struct az_graph *graph = draft->planner->plan->run->graph;
   const struct az_write_step *step = draft->step;
   enum az_owner owner = AZ_OWNER_NONE;
-  if (!step->record && !az_state_owner(graph->state, graph->settings->catalog, step->id, &owner, err))
+  if (!step->record && !az_state_owner(graph->state, graph->settings->catalog, step->id,
+                                       step->vertex->resource->name, &owner, err))
     return false;
   *out = owner == AZ_OWNER_US;
   return true;

@@ -37,6 +37,12 @@ enum az_owner az_owner_matching(const json_t *owners, const char *id) {
   return owner;
 }
 
+bool az_owners_await(const json_t *owners, const char *name) {
+  AZ_EACH_MEMBER (owners, key, entry)
+    if (*key == *AZ_LATE_CHILD && (!name || az_text_same(key + 1, name))) return true;
+  return false;
+}
+
 /* Takes the reference to `entry`. */
 static bool put(json_t *owners, const char *identity, json_t *entry) {
   AZ_AUTO_TEXT *key = identity ? az_text_lower(identity) : NULL;
@@ -189,12 +195,12 @@ bool az_record_owner(const struct az_state *state, struct az_catalog *catalog, c
 }
 
 bool az_state_owner(const struct az_state *state, struct az_catalog *catalog, const char *id,
-                    enum az_owner *out, struct az_error *err) {
+                    const char *name, enum az_owner *out, struct az_error *err) {
   *out = AZ_OWNER_NONE;
   const struct az_record *container = az_state_container(state, id);
   for (; container && *out == AZ_OWNER_NONE; container = az_state_container(state, container->id)) {
     if (!az_record_owner(state, catalog, container, id, out, err)) return false;
-    if (*out == AZ_OWNER_NONE) *out = az_owner_in(container->owners, AZ_ANY_CHILD);
+    if (*out == AZ_OWNER_NONE && name && az_owners_await(container->owners, name)) *out = AZ_OWNER_US;
   }
   return true;
 }

@@ -16,8 +16,8 @@ enum az_owner {
   AZ_OWNER_RELEASED, /* a resource that the stack has let go of, which no delete may take along unasked */
 };
 
-/* The identity of whichever children are declared in the resource, for those whose ids are not known yet. */
-#define AZ_ANY_CHILD "*"
+/* The identity of a child whose id is not known yet is this, and then its logical name. */
+#define AZ_LATE_CHILD "*"
 
 /* One map, which may be NULL. What returns a bool or a json_t gives false or NULL when out of memory. */
 
@@ -25,6 +25,8 @@ enum az_owner az_owner_of_entry(const json_t *entry);
 enum az_owner az_owner_in(const json_t *owners, const char *identity);
 /* The same, but an id in the map that ends in "*" also stands for every id that starts as it does. */
 enum az_owner az_owner_matching(const json_t *owners, const char *id);
+/* Whether the map has a late child of that logical name, or (NULL) of any. */
+bool az_owners_await(const json_t *owners, const char *name);
 /* Changes the map in place. AZ_OWNER_NONE takes the identity out. A release is made by az_owners_inherit. */
 bool az_owners_set(json_t *owners, const char *identity, enum az_owner owner);
 /* A new array of the identities that have this owner. */
@@ -46,9 +48,9 @@ bool az_owners_migrate(json_t *stored, struct az_error *err);
 /* The owner of a child, by the map and by the lists in the record's declaration. A NULL record tells none. */
 bool az_record_owner(const struct az_state *state, struct az_catalog *catalog, const struct az_record *record,
                      const char *id, enum az_owner *out, struct az_error *err);
-/* The same, by the nearest container's record that tells. */
+/* The same, by the nearest container's record that tells. `name` is the logical one, or NULL. */
 bool az_state_owner(const struct az_state *state, struct az_catalog *catalog, const char *id,
-                    enum az_owner *out, struct az_error *err);
+                    const char *name, enum az_owner *out, struct az_error *err);
 bool az_state_has_released(const struct az_state *state, const char *id);
 /* Whether the child is ours for having come back with the record's resource, when that was recovered. */
 bool az_came_back_in(const struct az_type *type, const struct az_record *record, const char *id);

@@ -356,7 +356,7 @@ static bool check_ours(const struct survey *survey, const json_t *stacked, const
                        struct az_error *err) {
   const struct az_run_view *view = az_arm_view(survey->insight.job->provider);
   enum az_owner owner;
-  if (!az_state_owner(view->state, view->settings->catalog, id, &owner, err)) return false;
+  if (!az_state_owner(view->state, view->settings->catalog, id, NULL, &owner, err)) return false;
   *out = owner == AZ_OWNER_US || az_state_record(view->state, id) || has(stacked, id);
   return true;
 }
