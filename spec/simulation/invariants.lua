@@ -335,13 +335,23 @@ local function differenceFrom(declaration, held)
   end
 end
 
+-- What has lost its logical name and goes with a replaced container comes back under a new automatic name.
+local function idAfter(run, declaration)
+  for id, record in pairs(declaration.item.learnt and run.removed[declaration.id] and run.recordsAfter or {}) do
+    if record.name == declaration.logical and id:match "^.*/" == declaration.stem then
+      return id
+    end
+  end
+  return declaration.id
+end
+
 invariant("an up that succeeds leaves what is declared", function(run)
   local hasSeenAll = run.complete
     and run.operation == "up"
     and run.options.refresh ~= false
     and not run.disturbed
   for _, declaration in ipairs(hasSeenAll and run.declarations or {}) do
-    local difference = differenceFrom(declaration, run.after[declaration.id])
+    local difference = differenceFrom(declaration, run.after[idAfter(run, declaration)])
     if difference and not excuses.staysDrifted(run, declaration) then
       return difference
     end
