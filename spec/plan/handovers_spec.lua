@@ -302,6 +302,25 @@ describe("a resource that a deployment stack's template comes to name", function
     assert(world:up())
   end)
 
+  for _, refusal in ipairs { { status = 403 }, { status = 404, code = "SubscriptionNotFound" } } do
+    it("is not taken over because Azure hides it behind a " .. refusal.status, function()
+      local world <close> = fixture.start()
+      assert(world:up(onlyGroup))
+      world.emulator:set(world:id(IDENTITY .. "/app"), { location = "eastus" })
+
+      world.emulator:inject(
+        fixture.with(refusal, { method = "GET", path = IDENTITY .. "/app", times = math.huge })
+      )
+      for _, refresh in ipairs { true, false } do
+        assert.equal(
+          refusal.status,
+          scenario.refusal(world:up(stackOf("new", "app"), { refresh = refresh })).status
+        )
+        assert.same({}, world:writes())
+      end
+    end)
+  end
+
   it("is not deleted by a targeted destroy while its stack still manages it", function()
     local world <close> = fixture.start()
     assert(world:up(stackOf("old", "app")))

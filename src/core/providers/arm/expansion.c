@@ -5,6 +5,7 @@
 #include "core/model/diff/path.h"
 #include "core/model/id/id.h"
 #include "core/model/secrets/seal.h"
+#include "core/providers/arm/answers.h"
 #include "core/providers/arm/inside.h"
 #include "core/providers/arm/requests.h"
 #include "core/support/text.h"
@@ -12,6 +13,12 @@
 #include <string.h>
 
 #define SPEC_VERSION "2022-02-01"
+
+/* The other refusals say that there is no such resource, type or version, or that the type has no GET. */
+static bool may_hide(const struct az_error *refusal) {
+  if (refusal->status == 404) return az_arm_says_unseen(refusal);
+  return refusal->status != 400 && refusal->status != 405 && !az_error_is_unregistered(refusal);
+}
 
 enum az_outcome az_insight_read(const struct az_insight *insight, const char *id, const char *version,
                                 const json_t **out, struct az_error *err) {
@@ -24,6 +31,7 @@ enum az_outcome az_insight_read(const struct az_insight *insight, const char *id
   struct az_job *job = insight->job;
   enum az_outcome outcome = az_arm_query(job->provider, &job->task, insight->subject, query, out, err);
   if (outcome != AZ_FAIL || err->kind != AZ_HTTP || err->status >= 429) return outcome;
+  if (insight->must_see && may_hide(err)) return AZ_FAIL;
 
   *out = NULL;
   return AZ_DONE;

@@ -401,7 +401,10 @@ static enum az_outcome find_existing(struct survey *survey, struct az_error *err
 
     struct az_insight ahead = survey->insight;
     const json_t *answer = NULL;
+    const struct az_type *type;
+    if (!find_type(survey, resource, &type)) return az_no_memory(err);
     ahead.ahead = true;
+    ahead.must_see = !is_ours && !(type && type->rules->hidden_if_absent);
     enum az_outcome outcome = az_insight_read(&ahead, id, az_json_text(resource, "version"), &answer, err);
     if (outcome == AZ_FAIL) return AZ_FAIL;
     if (outcome == AZ_WAIT) last_open = resource;
@@ -440,7 +443,7 @@ enum az_outcome az_arm_foresee(struct az_job *job, const struct az_subject *subj
   if (!subject->type->rules->carries_template || !subject->id || !subject->body) return AZ_DONE;
 
   __attribute__((cleanup(survey_clear))) struct survey survey = {
-      .insight = {job, subject, subject->client ? occasion : NULL, false},
+      .insight = {job, subject, .occasion = subject->client ? occasion : NULL},
       .wanted = json_object(),
       .former = json_object(),
       .held = json_object(),
@@ -517,8 +520,9 @@ enum az_outcome az_arm_stack_contents(struct az_job *job, const struct az_subjec
                                       const struct az_inquiry *inquiry, json_t **out, struct az_error *err) {
   if (!is_stack(subject) || subject->detaches) return AZ_DONE;
 
-  struct az_insight insight = {
-      job, subject, inquiry->is_last ? "before the stack's delete" : "the stack's contents", false};
+  struct az_insight insight = {job, subject,
+                               inquiry->is_last ? "before the stack's delete" : "the stack's contents",
+                               .must_see = true};
   const json_t *answer, *recorded = subject->record->baseline;
   AZ_TRY(az_insight_read(&insight, subject->id, subject->type->api_version, &answer, err));
   if (answer && json_object_size(answer) == 0)

@@ -10,11 +10,13 @@ struct az_insight {
   const struct az_subject *subject;
   const char *occasion; /* of its requests; NULL if it may send none */
   bool ahead;           /* see az_query */
+  bool must_see;        /* a refusal that may hide a resource is an error */
 };
 
 /* expansion.c */
 
-/* A GET whose answer is borrowed. `*out` is NULL if Azure refuses it, or if no request may be sent. */
+/* A GET whose answer is borrowed. `*out` is NULL if the resource is absent or hidden, or if no request may be
+ * sent. */
 enum az_outcome az_insight_read(const struct az_insight *insight, const char *id, const char *version,
                                 const json_t **out, struct az_error *err);
 /* The id that the body's template is deployed to; NULL when out of memory. */
