@@ -306,6 +306,18 @@ describe("a stale plan is refused, with what differs,", function()
     end)
   end
 
+  it("when a secret that an import takes on trust has another value", function()
+    local world <close> = fixture.start()
+    local function imported(password)
+      return one(scenario.server, { administratorLoginPassword = password }, { import = true })
+    end
+    assert(world:up(one(scenario.server)))
+    assert(world:stack():forget "db")
+
+    world.plan = save(world, imported "first-Passw0rd")
+    assert.matches("has another secret", refusal(world, world:stack(imported "second-Passw0rd")))
+  end)
+
   it("when a secret of a stack's first plan has another value", function()
     local world <close> = fixture.start()
     local path = save(world, one(scenario.server, { administratorLoginPassword = "canary-reviewed" }))

@@ -83,7 +83,10 @@ static json_t *of_step(struct speller *speller, struct az_step_view step) {
   }
 
   const struct az_write_step *write = step.write;
-  if (!write || write->role != AZ_MANAGED || (write->verb == AZ_SAME && !write->recheck)) return json_null();
+  if (!write || write->role != AZ_MANAGED) return json_null();
+  /* An import takes its secrets on trust, so those must be the ones that were reviewed. */
+  bool trusts = write->imports && az_body_holds(&write->facts, AZ_SECRET) && !speller->is_format_1;
+  if (write->verb == AZ_SAME && !write->recheck && !trusts) return json_null();
   return with_provider(speller, of_write(speller, write, speller->is_format_1 ? write->facts.body : body),
                        write->vertex->type);
 }
