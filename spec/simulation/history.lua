@@ -310,7 +310,8 @@ local function learnLateIds(world, stack)
   local record = world.records[stack][model.declarations(world.estate, stack).source]
   if source and not (record and record.status == "ready") then
     world:count "the operator has to learn late ids first"
-    checkedRun(world, { stack = stack, operation = "up", options = { target = source, force = true } })
+    local options = { target = { "home", source }, force = true }
+    checkedRun(world, { stack = stack, operation = "up", options = options })
   end
 end
 
