@@ -416,6 +416,25 @@ describe("a resource that a deployment stack's template comes to name", function
     assert.equal(before, principal(world, "app"))
   end)
 
+  for origin, first in pairs { old = stackOf("old", "app"), app = fixture.one(fixture.identity, "app") } do
+    it(
+      "is not deleted with the target " .. origin .. " while another's template may name it by a late id",
+      function()
+        local world <close> = fixture.start()
+        assert(world:up(first))
+
+        local err = scenario.refusal(world:up(function()
+          stackOf("old", "other")()
+          local template = identities "[parameters('name')]"
+          template.parameters = { name = { type = "string" } }
+          stack("new", template, nil, { name = { value = scenario.late(fixture.identity "source", "app") } })
+        end, { target = origin }))
+        assert.matches("'new' may turn out to have its id; add that to the targets", err.message)
+        assert.same({}, world:writes())
+      end
+    )
+  end
+
   it("is not deleted by leaving its parent's list", function()
     local world <close> = fixture.start()
     local subnet = { name = "web", properties = { addressPrefix = "10.0.1.0/24" } }

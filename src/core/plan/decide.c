@@ -210,8 +210,9 @@ static enum az_outcome foresee_held(struct az_draft *draft, struct az_error *err
   struct az_subject subject = az_write_subject(draft->planner->plan, step);
   __attribute__((cleanup(az_comparison_clear))) struct az_comparison found = {0};
   AZ_TRY(step->provider->methods->foresee(&draft->job, &subject, &step->facts.read, NULL, &found, err));
-  return az_done_if(!found.deploys ||
-                    az_json_set(&step->comparison.deploys, json_incref(found.deploys), err));
+  struct az_comparison named = {.inside = found.inside, .deploys = found.deploys};
+  az_comparison_share(&step->comparison, &named);
+  return AZ_DONE;
 }
 
 enum az_outcome az_draft_decide(struct az_draft *draft, struct az_error *err) {

@@ -26,6 +26,15 @@ static bool refuse(const char *id, const struct az_write_step *late, struct az_e
                  late->role == AZ_HELD ? "to the targets" : "in a run of its own");
 }
 
+/* Whether the step's template would make a resource of that type under an id that is not known. */
+static bool creates_unplaced(const struct az_write_step *deployer, const char *type_name) {
+  AZ_EACH_ITEM (deployer->comparison.inside, entry)
+    if (!json_object_get(entry, "id") && az_text_same(az_json_text(entry, "op"), "create") &&
+        az_text_same(az_json_text(entry, "type"), type_name))
+      return true;
+  return false;
+}
+
 bool az_guard_unplaced(const struct az_plan *plan, const char *id, const char *type_name, bool goes_first,
                        struct az_error *err) {
   AZ_EACH_VERTEX (plan->run->graph->late, vertex) {
@@ -34,6 +43,11 @@ bool az_guard_unplaced(const struct az_plan *plan, const char *id, const char *t
     bool may_be = type->rules->carries_template || az_text_same(type->name, type_name) ||
                   az_id_within(type->name, type_name);
     if (may_be && would_miss(plan, late, id, goes_first)) return refuse(id, late, err);
+  }
+
+  AZ_EACH (plan->deployers, const struct az_write_step, deployer) {
+    bool comes_too_late = deployer->role == AZ_HELD || (goes_first && !az_is_in_replaced(plan, id));
+    if (comes_too_late && creates_unplaced(deployer, type_name)) return refuse(id, deployer, err);
   }
   return true;
 }
@@ -53,13 +67,8 @@ bool az_guard_unplaced_in_templates(const struct az_plan *plan, const struct az_
   AZ_EACH_ITEM (step->comparison.also_deletes, id) {
     AZ_AUTO_TEXT *type = az_id_type(json_string_value(id));
     if (!type) return az_fail_memory(err);
-    AZ_EACH (plan->deployers, const struct az_write_step, other) {
-      bool is_written = other != step && other->id && other->role == AZ_MANAGED;
-      AZ_EACH_ITEM (is_written ? other->comparison.inside : NULL, entry)
-        if (!json_object_get(entry, "id") && az_text_same(az_json_text(entry, "op"), "create") &&
-            az_text_same(az_json_text(entry, "type"), type))
-          return refuse(json_string_value(id), other, err);
-    }
+    AZ_EACH (plan->deployers, const struct az_write_step, other)
+      if (other != step && creates_unplaced(other, type)) return refuse(json_string_value(id), other, err);
   }
   return true;
 }
