@@ -435,6 +435,23 @@ describe("a resource that a deployment stack's template comes to name", function
     )
   end
 
+  it("is not deleted once a template has turned out to name it, even by force and unread", function()
+    local world <close> = fixture.start()
+    assert(world:up(fixture.one(fixture.identity, "app")))
+    local before = principal(world, "app")
+
+    local err = scenario.refusal(world:up(
+      fixture.one(function()
+        local template = identities "[parameters('name')]"
+        template.parameters = { name = { type = "string" } }
+        stack("new", template, nil, { name = { value = scenario.late(fixture.identity "source", "app") } })
+      end),
+      { force = true, refresh = false }
+    ))
+    assert.matches("turned out to be deployed by 'new'", err.message)
+    assert.equal(before, principal(world, "app"))
+  end)
+
   it("is not deleted by leaving its parent's list", function()
     local world <close> = fixture.start()
     local subnet = { name = "web", properties = { addressPrefix = "10.0.1.0/24" } }

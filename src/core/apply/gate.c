@@ -5,6 +5,7 @@
 #include "core/model/id/id.h"
 #include "core/plan/actions.h"
 #include "core/plan/guards.h"
+#include "core/plan/handovers.h"
 #include "core/plan/shown.h"
 #include "core/state/owners.h"
 #include "core/support/text.h"
@@ -122,6 +123,7 @@ enum az_outcome az_gate_write(struct az_write_attempt *attempt, az_sequel *seque
 static enum az_outcome guard_contents(struct az_removal_attempt *attempt, struct az_error *err) {
   const struct az_plan *plan = attempt->base.applier->plan;
   const struct az_removal_step *step = attempt->step;
+  if (!az_guard_undeployed(plan, step, err)) return AZ_FAIL;
   if (plan->intent.force && !step->contents_known) return AZ_DONE; /* the plan has said that it cannot tell */
 
   json_auto_t *foreign_children = NULL;
