@@ -76,6 +76,17 @@ describe("resources that are let go together", function()
     assert(world:destroy())
   end)
 
+  it("are left to their network's own guard once that is in the stack again", function()
+    local world <close> = fixture.start()
+    assert(world:up(subnets(RETAINED, RETAINED)))
+    assert(world:up(scenario.groupAlone))
+    assert(world:up(one(fixture.network, "net", nil, { import = true })))
+
+    local plan = scenario.asked(world:stack(), "destroy")
+    assert.equal(COUNT, #fixture.step(plan, "net").foreign)
+    assert.is_nil(fixture.step(plan, "rg").foreign)
+  end)
+
   it("do not count once they are gone", function()
     local world <close> = fixture.start()
     assert(world:up(subnets(RETAINED, RETAINED)))

@@ -452,6 +452,25 @@ describe("a resource that a deployment stack's template comes to name", function
     assert.equal(before, principal(world, "app"))
   end)
 
+  it("is not left behind by a stack that was shown as replaced, and turns out to stay", function()
+    local world <close> = fixture.start()
+    assert(world:up(stackOf("old", "app")))
+
+    local err = scenario.refusal(world:up(function()
+      local source = fixture.identity("source", { resourceGroupName = scenario.group("home", "home").name })
+      local group = azure.resources.ResourceGroup.get("rg", scenario.late(source, world:id()))
+      azure.resources.DeploymentStackAtResourceGroup("old", {
+        deploymentStackName = "old",
+        resourceGroupName = group.name,
+        template = identities "other",
+        actionOnUnmanage = { resources = "detach" },
+        denySettings = { mode = "none" },
+      })
+    end, { force = true }))
+    assert.matches("turns out to detach a resource", err.message)
+    assert.matches("detaches .*/app", tostring(assert(world:preview())))
+  end)
+
   it("is not deleted by leaving its parent's list", function()
     local world <close> = fixture.start()
     local subnet = { name = "web", properties = { addressPrefix = "10.0.1.0/24" } }

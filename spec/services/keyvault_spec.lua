@@ -15,6 +15,15 @@ local function program(secretNames, args, opts)
   end
 end
 
+-- The vault has a late name and keeps its location, while its group gets another.
+local function lateInMovedGroup(opts)
+  return function()
+    local source = fixture.identity("source", { resourceGroupName = scenario.group("home", "home").name })
+    fixture.group { location = "westus" }
+    fixture.vault("vault", { name = scenario.late(source, "vault"), location = "eastus" }, opts)
+  end
+end
+
 local function lastBody(world)
   return world:request("PUT", "vault").body.properties
 end
@@ -51,6 +60,17 @@ describe("a vault's secret", function()
     assert.is_nil(world.emulator:get(world:id(VAULT .. "/secrets/second")))
     assert.truthy(world.emulator:get(world:id(VAULT .. "/secrets/first")))
   end)
+
+  it(
+    "is deleted by itself if force takes its retained vault along, which a late name then recovers",
+    function()
+      local world <close> = services.strict()
+      assert(world:up(program { "first" }))
+      assert(world:up(lateInMovedGroup { retainOnDelete = true }, { allowReplace = true, force = true }))
+      assert.truthy(world.emulator:get(world:id(VAULT)))
+      assert.is_nil(world.emulator:get(world:id(VAULT .. "/secrets/first")))
+    end
+  )
 
   it("that is retained is not said to be deleted when its vault is replaced and recovers it", function()
     local world <close> = services.strict()
@@ -339,6 +359,12 @@ describe("a deleted vault", function()
         1,
         true
       )
+    end)
+
+    it("does not bring back our policy if it has a late name, and its group is replaced", function()
+      local world <close> = shared(LISTED)
+      assert(world:up(lateInMovedGroup(), { allowReplace = true, force = true }))
+      assert.same({ THEIRS }, principals(world))
     end)
 
     it("does not bring back our policy, if its replacement gives that to another principal", function()

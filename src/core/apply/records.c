@@ -180,6 +180,13 @@ static bool forget_calls(struct az_state *state, const char *id, struct az_error
   return true;
 }
 
+/* An earlier round may have deleted it, before the step had its id. */
+static const struct az_record *record_before_delete(const struct az_write_attempt *attempt) {
+  const struct az_plan *confirmed = az_confirmed_plan(attempt->base.applier->plan);
+  const struct az_removal_step *removal = az_map_get(&confirmed->removals, attempt->step->id);
+  return removal && !attempt->step->record ? removal->subject.record : attempt->step->record;
+}
+
 static bool grants_access(const struct az_type *type, bool creates) {
   const struct az_lifting *lifts = &type->rules->lifts;
   return type->traits.grants_access || (creates ? lifts->on_create : lifts->on_update) == AZ_HINDERS_ACCESS;
@@ -209,7 +216,7 @@ bool az_record_intent(const struct az_write_attempt *attempt, struct az_error *e
   record->declared = attempt->composition.own;
   record->api_version = vertex->type->api_version;
   /* What we had declared comes back with a recovery, and is still ours to remove. */
-  const struct az_record *deleted = attempt->recovers ? attempt->step->record : NULL;
+  const struct az_record *deleted = attempt->recovers ? record_before_delete(attempt) : NULL;
   if (deleted && !hold(&making, &record->attempted, bodies_of(deleted), err)) return false;
   if (!facts->read.exists && !forget_calls(making.state, vertex->id, err)) return false;
   return remember(&making, NULL, err) && az_state_put(making.state, record, err);

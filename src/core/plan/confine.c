@@ -29,6 +29,16 @@ static bool updates_another(const struct az_plan *confirmed, const struct az_wri
   return !removal || removal->how.kind >= AZ_LEFT;
 }
 
+/* A deployment stack that was to be deleted may turn out to stay, and to let go of what was to go with it. */
+static bool detaches_unshown(const struct az_plan *confirmed, const struct az_write_step *step) {
+  AZ_EACH_ITEM (step->comparison.inside, entry) {
+    const char *id = az_json_text(entry, "id");
+    bool is_left = az_text_same(az_json_text(entry, "op"), "detach") && !az_plan_write_of(confirmed, id);
+    if (is_left && az_map_get(&confirmed->taken, id)) return true;
+  }
+  return false;
+}
+
 static bool confine_write(const struct az_plan *confirmed, const struct az_write_step *step,
                           struct az_error *err) {
   const struct az_write_step *shown = &confirmed->writes[step->vertex->position];
@@ -39,6 +49,7 @@ static bool confine_write(const struct az_plan *confirmed, const struct az_write
   if (step->facts.remade && !shown->facts.remade) return az_refuse_replacement(step->comparison.reason, err);
   if (updates_another(confirmed, shown, step))
     return az_refuse_unshown(err, "turns out to be an update of another resource of the stack");
+  if (detaches_unshown(confirmed, step)) return az_refuse_unshown(err, "turns out to detach a resource");
   if (az_verb_makes(step->verb) && shown->verb == AZ_SAME)
     return az_refuse_unshown(err, "turns out to need creating");
   return az_check_body(shown, step->facts.body, err) &&

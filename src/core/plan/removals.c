@@ -207,25 +207,28 @@ static bool choose(struct az_removal_step *removal, enum az_removal_kind kind, c
 
 /* A container that is replaced by recovering it brings back what it held. While its successor has no id, that
  * may be so if it is deleted first, alone or with a container of its own. */
-static bool would_be_recovered(const struct az_removal_step *removal) {
-  const struct az_removal_step *container = removal->container;
+static bool would_be_recovered(const struct az_plan *plan, const struct az_removal_step *removal) {
+  const struct az_removal_step *container = az_id_find_container(&plan->removals, removal->subject.id);
+  if (container->how.kind != AZ_TAKEN_ALONG || !container->subject.type->rules->soft_delete.given)
+    container = removal->container;
   if (az_removal_comes_back(removal) || !container->subject.type->rules->soft_delete.given) return false;
 
   bool is_early = false;
   for (const struct az_removal_step *outer = container; outer; outer = outer->container)
     is_early |= outer->early;
   bool is_late = container->successor && !container->successor->id;
-  return !container->subject.record->purge && (az_removal_comes_back(container) || (is_early && is_late));
+  bool is_purged = container->how.kind == AZ_DELETED && container->subject.record->purge;
+  return !is_purged && (az_removal_comes_back(container) || (is_early && is_late));
 }
 
-static bool goes_with_container(const struct az_removal_step *removal) {
-  return removal->container && !would_be_recovered(removal);
+static bool goes_with_container(const struct az_plan *plan, const struct az_removal_step *removal) {
+  return removal->container && !would_be_recovered(plan, removal);
 }
 
 /* A deployment stack cannot delete only some of what it manages, so it spares all if any is still wanted. */
 static bool dispose(const struct az_plan *plan, struct az_removal_step *removal, struct az_error *err) {
   struct az_provider *provider = removal->provider;
-  bool container_goes = goes_with_container(removal);
+  bool container_goes = goes_with_container(plan, removal);
   if (!provider->methods->dispose(provider, &removal->subject, container_goes, &removal->how, err))
     return false;
   const struct az_removal_step *shown =
@@ -260,7 +263,7 @@ static bool choose_kind(struct sorter *sorter, struct az_removal_step *removal, 
 
   bool retained =
       !comes_back && (record->retain || (removal->successor && removal->successor->vertex->resource->retain));
-  if (retained && goes_with_container(removal) && plan->intent.force)
+  if (retained && goes_with_container(plan, removal) && plan->intent.force)
     return choose(removal, AZ_TAKEN_ALONG, "it has retainOnDelete, but goes with ",
                   removal->container->subject.record->name, err);
   if (retained) return choose(removal, AZ_LET_GO, "it has retainOnDelete", "", err);

@@ -317,20 +317,18 @@ static enum az_outcome look_for_released(struct search *search, const json_t *en
   return az_done_if((outcome == AZ_DONE || add_to(unanswered, id, err)) && note(search, id, err));
 }
 
-/* What was released with its parent may be in the stack again, in the list of that parent, which this run may
- * already have deleted. */
-static bool check_came_back_in_parent(const struct search *search, const char *id, bool *out,
-                                      struct az_error *err) {
-  const struct az_run_view *view = az_arm_view(search->job->provider);
-  AZ_AUTO_TEXT *parent_id = az_arm_container_id(id);
-  if (!parent_id) return az_fail_memory(err);
-  *out = az_id_within(parent_id, search->subject->id) && is_ours(search, parent_id);
-  const struct az_record *parent = *out ? az_state_record(view->state, parent_id) : NULL;
-  if (!parent) return true;
-
-  enum az_owner owner;
-  if (!az_record_owner(view->state, view->settings->catalog, parent, id, &owner, err)) return false;
-  *out = owner == AZ_OWNER_US;
+/* What was released with a container that is in the stack again is that one's business, whose delete comes
+ * first. */
+static bool check_in_one_of_ours(const struct search *search, const char *id, bool *out,
+                                 struct az_error *err) {
+  AZ_AUTO_TEXT *container = strdup(id);
+  if (!container) return az_fail_memory(err);
+  *out = false;
+  for (size_t size = strlen(id);
+       !*out && (size = az_id_container_size(id, size)) > strlen(search->subject->id);) {
+    container[size] = '\0';
+    *out = is_ours(search, container);
+  }
   return true;
 }
 
@@ -342,7 +340,7 @@ static enum az_outcome look_for_all_released(struct search *search, struct az_er
     if (is_ours(search, key) || json_object_get(search->found, key)) continue;
 
     bool is_back;
-    if (!check_came_back_in_parent(search, key, &is_back, err)) return AZ_FAIL;
+    if (!check_in_one_of_ours(search, key, &is_back, err)) return AZ_FAIL;
     if (is_back) continue;
 
     enum az_outcome outcome = look_for_released(search, entry, true, err);
