@@ -280,6 +280,18 @@ describe("a run that learns an id while applying", function()
     assert.truthy(world:request("DELETE", "first"))
   end)
 
+  it("does not delete first what a .get may turn out to read", function()
+    local world <close> = fixture.start()
+    assert(world:up(one(fixture.storage, "files")))
+
+    local err = scenario.refusal(world:up(one(function()
+      fixture.storage("files", { name = "other" }, { deleteBeforeReplace = true })
+      azure.storage.StorageAccount.get("seen", lateIn(1, world:id(scenario.FILES)))
+    end)))
+    assert.matches("'seen' may turn out to have its id", err.message)
+    assert.same({}, world:writes())
+  end)
+
   it("merges the record of what turns out to be a member of its parent's list", function()
     local world <close> = fixture.start()
     assert(world:up(one(function()

@@ -79,11 +79,10 @@ static bool guard_remade(const struct az_plan *plan, const json_t *also_deletes,
   return true;
 }
 
-/* What lies in a container that is replaced goes before the late ids are known. */
 static bool guard_removed_unplaced(const struct az_plan *plan, const struct az_removal_step *step,
                                    struct az_error *err) {
   const struct az_subject *subject = &step->subject;
-  bool goes_first = az_is_in_replaced(plan, subject->id);
+  bool goes_first = az_removal_goes_first(step);
   if (az_removal_comes_back(step) || (step->how.kind >= AZ_LEFT && !goes_first)) return true;
   return az_guard_unplaced(plan, subject->id, subject->type->name, goes_first, err);
 }

@@ -88,6 +88,10 @@ bool az_removal_comes_back(const struct az_removal_step *step) {
   return step->successor && az_text_same(step->successor->id, step->subject.id);
 }
 
+bool az_removal_goes_first(const struct az_removal_step *step) {
+  return step && (step->early || az_removal_goes_first(step->container));
+}
+
 bool az_plan_reads_record(const struct az_plan *plan, const struct az_record *record,
                           const struct az_client *client, bool *out, struct az_error *err) {
   /* A refresh masks all new text beside a secret. That is no answer to compare with, and as a baseline it

@@ -193,6 +193,8 @@ const struct az_write_step *az_plan_parent_of(const struct az_plan *plan, const 
 const struct az_removal_step *az_plan_deleted_container(const struct az_plan *plan, const char *id);
 /* Whether the resource is made again under the same id. */
 bool az_removal_comes_back(const struct az_removal_step *step);
+/* Whether it, or a container of it, makes room for a successor. `step` may be NULL. */
+bool az_removal_goes_first(const struct az_removal_step *step);
 
 /* Sets `out` to whether the plan reads the record's resource. Fails if it has to, and `client` is NULL. */
 bool az_plan_reads_record(const struct az_plan *plan, const struct az_record *record,

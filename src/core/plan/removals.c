@@ -213,12 +213,9 @@ static bool would_be_recovered(const struct az_plan *plan, const struct az_remov
     container = removal->container;
   if (az_removal_comes_back(removal) || !container->subject.type->rules->soft_delete.given) return false;
 
-  bool is_early = false;
-  for (const struct az_removal_step *outer = container; outer; outer = outer->container)
-    is_early |= outer->early;
   bool is_late = container->successor && !container->successor->id;
   bool is_purged = container->how.kind == AZ_DELETED && container->subject.record->purge;
-  return !is_purged && (az_removal_comes_back(container) || (is_early && is_late));
+  return !is_purged && (az_removal_comes_back(container) || (is_late && az_removal_goes_first(container)));
 }
 
 static bool goes_with_container(const struct az_plan *plan, const struct az_removal_step *removal) {

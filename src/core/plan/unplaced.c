@@ -7,13 +7,17 @@ bool az_lacks_id(const struct az_write_step *step) {
   return !step->id && step->progress != AZ_STEP_APPLIED && step->role != AZ_HELD;
 }
 
-/* What lies in a container that is replaced goes whoever declares it, and its own step makes it again. That
- * is no help to a resource which is protected, or only read. */
+/* A replacement deletes these whoever declares them, and a declaration then makes its resource again. */
+static bool is_replaced_first(const struct az_plan *plan, const char *id) {
+  return az_removal_goes_first(az_map_get(&plan->removals, id)) || az_is_in_replaced(plan, id);
+}
+
+/* To be made again is no help to a resource which is protected, or only read. */
 static bool would_miss(const struct az_plan *plan, const struct az_write_step *late, const char *id,
                        bool goes_first) {
   bool is_open = !late->vertex->id_presumed;
   if (!az_lacks_id(late)) return !late->id && is_open && plan->intent.targets;
-  if (!goes_first || !az_is_in_replaced(plan, id)) return goes_first && is_open;
+  if (!goes_first || !is_replaced_first(plan, id)) return goes_first && is_open;
   if (late->role == AZ_ONLY_READ) return is_open;
   return late->vertex->resource->protect && !late->record && !late->replaces;
 }
@@ -46,7 +50,7 @@ bool az_guard_unplaced(const struct az_plan *plan, const char *id, const char *t
   }
 
   AZ_EACH (plan->deployers, const struct az_write_step, deployer) {
-    bool comes_too_late = deployer->role == AZ_HELD || (goes_first && !az_is_in_replaced(plan, id));
+    bool comes_too_late = deployer->role == AZ_HELD || (goes_first && !is_replaced_first(plan, id));
     if (comes_too_late && creates_unplaced(deployer, type_name)) return refuse(id, deployer, err);
   }
   return true;
