@@ -292,6 +292,31 @@ describe("a run that learns an id while applying", function()
     assert.same({}, world:writes())
   end)
 
+  it("replaces a role assignment in the next run, if it was cut short while trying its new name", function()
+    local world <close> = fixture.start(nil, { strict = true, lro = false })
+    local FIRST, SECOND = "aaaaaaaa-0000-4000-8000-000000000001", "aaaaaaaa-0000-4000-8000-000000000002"
+    local function reader(name)
+      azure.authorization.RoleAssignment("reader", {
+        name = name,
+        scope = world:id(),
+        principalId = FIRST,
+        principalType = "ServicePrincipal",
+        roleDefinitionId = azure.role "Reader",
+      })
+    end
+    assert(world:up(one(reader, FIRST)))
+    world:cutShortAfter(
+      "PUT",
+      SECOND,
+      one(function()
+        reader(lateIn(1, SECOND))
+      end)
+    )
+
+    assert(world:up())
+    assert.same({ "DELETE " .. FIRST, "PUT " .. SECOND }, world:writes())
+  end)
+
   it("merges the record of what turns out to be a member of its parent's list", function()
     local world <close> = fixture.start()
     assert(world:up(one(function()

@@ -164,6 +164,11 @@ local function mayHaveLearnt(run, declaration)
 end
 
 function Ledger:noteDeclarations(run)
+  -- The state may have known it only by its logical name.
+  for id, entry in pairs(self[run.stack]) do
+    entry.recovered = run.declarations.byId[id] and entry.recovered
+  end
+
   -- A process that is killed before its first write may have had no time to note anything.
   local hadTime = not run.killed or #run.requests > 0
   for id, declaration in pairs(run.declarations.byId) do

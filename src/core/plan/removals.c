@@ -156,10 +156,12 @@ static bool is_new(const struct az_write_step *step) {
   return step->role == AZ_MANAGED && step->verb == AZ_CREATE && !step->record;
 }
 
-/* Azure would refuse the new one while the old one exists. */
+/* Azure would refuse the new one while the old one exists, also if an earlier run has tried and left a
+ * record. */
 static bool pair_by_values(struct sorter *sorter, struct az_write_step *step, struct az_error *err) {
   struct az_vector twins;
-  if (!is_new(step) || !step->id) return true;
+  bool is_absent = step->role == AZ_MANAGED && step->verb == AZ_CREATE && !step->facts.read.exists;
+  if (!(is_new(step) || is_absent) || !step->id) return true;
   if (!az_history_twins(&graph_of(sorter)->history, step->vertex->type, step->id, step->facts.body, &twins,
                         err))
     return false;
