@@ -85,7 +85,7 @@ function Ledger:noteWrites(run)
     local declaration = run.declarations.byId[id]
     if run.isMade(id) then
       self:claim(run.stack, id).sure = true
-    elseif not run.before[id] and declaration and declaration.form ~= "read" then
+    elseif (not run.before[id] or run.removed[id]) and declaration and declaration.form ~= "read" then
       self:claim(run.stack, id).recovered = true
     end
   end
@@ -112,7 +112,8 @@ end
 function Ledger:noteRecords(run)
   for id in pairs(run.recordsBefore) do
     local inline = isHeldByAnother(run, id)
-    if not run.recordsAfter[id] and run.after[id] and not inline then
+    local hasComeBack = run.removed[id] and (self[run.stack][id] or {}).recovered
+    if not run.recordsAfter[id] and run.after[id] and not inline and not hasComeBack then
       self:release(run.stack, id, run.recordsAfter, run.viewAfter)
     elseif inline and not run.recordsAfter[id] and self[run.stack][id] then
       self[run.stack][id].retainOnDelete = nil

@@ -73,7 +73,8 @@ static enum az_outcome decide_unrecorded(struct az_draft *draft, struct az_error
   if (step->takes_over) return AZ_DONE;
   const struct az_write_step *container = container_of(draft);
   if (container && container->facts.remade) return AZ_DONE;
-  if (!container || az_members_may_list(container->vertex->type, container->id, step->id))
+  if (container ? az_members_may_list(container->vertex->type, container->id, step->id)
+                : !az_body_holds(&step->facts, AZ_SECRET))
     return decide_import(draft, err);
 
   /* An import would take a secret, which Azure does not show, to be as declared. */
