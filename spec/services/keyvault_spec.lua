@@ -16,11 +16,11 @@ local function program(secretNames, args, opts)
 end
 
 -- The vault has a late name and keeps its location, while its group gets another.
-local function lateInMovedGroup(opts)
+local function lateInMovedGroup(opts, logical)
   return function()
     local source = fixture.identity("source", { resourceGroupName = scenario.group("home", "home").name })
     fixture.group { location = "westus" }
-    fixture.vault("vault", { name = scenario.late(source, "vault"), location = "eastus" }, opts)
+    fixture.vault(logical or "vault", { name = scenario.late(source, "vault"), location = "eastus" }, opts)
   end
 end
 
@@ -67,6 +67,17 @@ describe("a vault's secret", function()
       local world <close> = services.strict()
       assert(world:up(program { "first" }))
       assert(world:up(lateInMovedGroup { retainOnDelete = true }, { allowReplace = true, force = true }))
+      assert.truthy(world.emulator:get(world:id(VAULT)))
+      assert.is_nil(world.emulator:get(world:id(VAULT .. "/secrets/first")))
+    end
+  )
+
+  it(
+    "is deleted by itself if its vault is dropped, and a late name recovers that under another logical name",
+    function()
+      local world <close> = services.strict()
+      assert(world:up(program { "first" }))
+      assert(world:up(lateInMovedGroup(nil, "renamed"), { allowReplace = true }))
       assert.truthy(world.emulator:get(world:id(VAULT)))
       assert.is_nil(world.emulator:get(world:id(VAULT .. "/secrets/first")))
     end

@@ -207,15 +207,20 @@ static bool choose(struct az_removal_step *removal, enum az_removal_kind kind, c
   return az_text_set(&removal->how.note, err, "%s%s", note, name);
 }
 
-/* A container that is replaced by recovering it brings back what it held. While its successor has no id, that
- * may be so if it is deleted first, alone or with a container of its own. */
+/* A container that is replaced by recovering it brings back what it held. While one of its type has no id,
+ * that may be so if it is deleted first, alone or with a container of its own. */
 static bool would_be_recovered(const struct az_plan *plan, const struct az_removal_step *removal) {
   const struct az_removal_step *container = az_id_find_container(&plan->removals, removal->subject.id);
   if (container->how.kind != AZ_TAKEN_ALONG || !container->subject.type->rules->soft_delete.given)
     container = removal->container;
   if (az_removal_comes_back(removal) || !container->subject.type->rules->soft_delete.given) return false;
 
-  bool is_late = container->successor && !container->successor->id;
+  bool is_late = false;
+  AZ_EACH_VERTEX (plan->run->graph->late, vertex) {
+    const struct az_write_step *late = &plan->writes[vertex->position];
+    is_late |= !late->id && late->role == AZ_MANAGED &&
+               az_text_same(vertex->type->name, container->subject.type->name);
+  }
   bool is_purged = container->how.kind == AZ_DELETED && container->subject.record->purge;
   return !is_purged && (az_removal_comes_back(container) || (is_late && az_removal_goes_first(container)));
 }
