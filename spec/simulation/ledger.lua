@@ -2,7 +2,8 @@
 --
 -- An entry means that the stack may hold the id. `sure` means that it must, and `protect` and `retainOnDelete`
 -- that it has been promised that safeguard. `recovered` means that it was declared, and came back with its vault.
--- `orphanOf` is the deployment stack that managed it until someone deleted that.
+-- `orphanOf` is the deployment stack that managed it until someone deleted that, and `namedBy` the last one whose
+-- template was sent with it.
 local model = require "spec.simulation.model"
 
 local ledger = { SAFEGUARDS = { "protect", "retainOnDelete" } }
@@ -48,7 +49,7 @@ end
 
 -- The members of its lists and the resources of its template leave with it, unless they have records of their own.
 function Ledger:release(stack, released, records, view)
-  local managed = view.manages[released] or {}
+  local managed, namedBy = view.manages[released] or {}, (self[stack][released] or {}).namedBy
   for id in pairs(self[stack]) do
     if id == released or ((model.holderOf(id) == released or managed[id]) and not records[id]) then
       self[stack][id] = nil
@@ -57,7 +58,8 @@ function Ledger:release(stack, released, records, view)
     end
   end
   for deployment, others in pairs(view.manages) do
-    if records[deployment] and others[released] then
+    local mayManage = deployment == namedBy and records[deployment] and records[deployment].status ~= "ready"
+    if records[deployment] and (others[released] or mayManage) then
       self:claim(stack, released)
     end
   end
@@ -80,6 +82,11 @@ function Ledger:noteWrites(run)
   end
   for id in pairs(run.written) do
     self:claim(run.stack, id)
+  end
+  for _, request in ipairs(run.requests) do
+    for id in pairs(request.deploys or {}) do
+      self:claim(run.stack, id).namedBy = request.id
+    end
   end
   for id in pairs(run.after) do
     local declaration = run.declarations.byId[id]
