@@ -107,6 +107,29 @@ static bool needs_own_consent(const struct az_plan *plan, const struct az_write_
   return !container || !plan->writes[container->position].facts.remade;
 }
 
+static bool has_type(const struct az_removal_step *step, const char *type_name) {
+  AZ_EACH_REMOVAL (step->inner, inner)
+    if (has_type(inner, type_name)) return true;
+  return az_text_same(step->subject.type->name, type_name);
+}
+
+/* A new declaration may turn out to be what deleteBeforeReplace has deleted, and is then created again. */
+static bool check_late_consent(const struct az_plan *plan, const struct az_write_step *step,
+                               struct az_error *err) {
+  if (!step->replaces || step->facts.remade || !step->vertex->resource->delete_first) return true;
+  AZ_EACH_VERTEX (plan->run->graph->late, vertex) {
+    const struct az_write_step *late = &plan->writes[vertex->position];
+    bool is_new = !late->id && late->role == AZ_MANAGED && !late->record && !late->replaces;
+    if (is_new && step->replaces->early && has_type(step->replaces, vertex->type->name))
+      return az_fail(
+          err, AZ_CONFLICT,
+          "is deleted first, before it is known whether that takes '%s'; nothing was changed. Consent with "
+          "allowReplace (azlua: --allow-replace)",
+          vertex->resource->name);
+  }
+  return true;
+}
+
 /* The errors of policies have failed the planning already. */
 static void refuse_for_findings(struct az_notes *notes) {
   for (size_t i = 0; i < az_finding_count(notes); i++) {
@@ -135,7 +158,9 @@ bool az_plan_check_consent(const struct az_plan *plan) {
   }
 
   AZ_EACH_WRITE (plan, step) {
-    if (plan->intent.allow_replace || !needs_own_consent(plan, step)) continue;
+    if (plan->intent.allow_replace) break;
+    if (!check_late_consent(plan, step, &err)) az_fail_vertex(graph, step->vertex, &err);
+    if (!needs_own_consent(plan, step)) continue;
     az_error_set(&err, AZ_CONFLICT,
                  "must be deleted and created again, because %s; nothing was changed. Consent with "
                  "allowReplace (azlua: --allow-replace)",
