@@ -121,7 +121,7 @@ local function reachOf(request, live, manages)
   return members, doomed
 end
 
--- A lock cannot go with what it is on, since Azure refuses that delete.
+-- A lock cannot go with what it is on, since Azure refuses that delete, unless a fault has refused it first.
 local function victimsOf(doomed, live, isRefused)
   local victims = {}
   for container in pairs(doomed) do
@@ -145,7 +145,7 @@ function requests.trace(list, before)
   local written, removed, touched = {}, {}, {}
   for _, request in ipairs(list) do
     local reached, doomed = reachOf(request, live, manages)
-    local victims, mayHaveTakenEffect = victimsOf(doomed, live, request.status == 409), request.status < 300
+    local victims, mayHaveTakenEffect = victimsOf(doomed, live, request.status >= 400), request.status < 300
     request.victims, touched[request.id] = request.status ~= 412 and victims or {}, true
     for _, id in ipairs(mayHaveTakenEffect and victims or {}) do
       live[id], removed[id], touched[id], manages[id] = nil, true, true, {}
