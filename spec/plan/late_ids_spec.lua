@@ -330,6 +330,28 @@ describe("a run that learns an id while applying", function()
     assert(world:up(nil, { allowReplace = true }))
   end)
 
+  it("shows the update of what uses a .get that has another id, although it reads nothing", function()
+    local world <close> = fixture.start()
+    local function using(name)
+      local id = world:id("Microsoft.ManagedIdentity/userAssignedIdentities/" .. name)
+      return one(function()
+        fixture.nsg(
+          "web",
+          { tags = { owner = azure.managedidentity.UserAssignedIdentity.get("seen", id).principalId } }
+        )
+      end)
+    end
+    assert(world:up(scenario.groupAlone))
+    for _, name in ipairs { "first", "second" } do
+      local id = world:id("Microsoft.ManagedIdentity/userAssignedIdentities/" .. name)
+      assert(world.client:put(id, { location = "eastus" }):wait())
+    end
+    assert(world:up(using "first"))
+
+    assert.same({}, fixture.ops(world:preview(using "first", { refresh = false })))
+    assert.same({ web = "update" }, fixture.ops(world:preview(using "second", { refresh = false })))
+  end)
+
   it("merges the record of what turns out to be a member of its parent's list", function()
     local world <close> = fixture.start()
     assert(world:up(one(function()

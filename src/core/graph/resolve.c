@@ -125,10 +125,16 @@ static bool is_doubtful(const struct az_vertex *vertex, const struct az_facts *f
   return !az_json_equal(value, recorded);
 }
 
+/* Whether the resource that is being worked out, if it has a record, used this one at its last write too. */
+static bool was_used(const struct az_evaluation *eval, const struct az_vertex *vertex) {
+  const struct az_record *user = eval->vertex ? eval->vertex->record : NULL;
+  return !user || az_id_within(user->id, vertex->id) || az_json_lists(user->dependencies, vertex->id);
+}
+
 static enum az_outcome present_value(struct az_evaluation *eval, const struct az_vertex *vertex,
                                      const struct az_facts *facts, const json_t *path, json_t **out,
                                      struct az_error *err) {
-  if (!facts->read.answer) return give(unknown(true, false), out, err);
+  if (!facts->read.answer) return give(unknown(was_used(eval, vertex), false), out, err);
   json_auto_t *value = az_value_at(facts->read.answer, path);
   if (value && is_doubtful(vertex, facts, path, value)) {
     json_decref(value);
