@@ -264,6 +264,24 @@ describe("a deleted vault", function()
     end
   )
 
+  it("is written by the run after one that was cut short once it was recovered", function()
+    local world <close> = services.strict()
+    local function granting(secrets)
+      local id = "00000000-0000-0000-0000-000000000009"
+      return program(
+        {},
+        { accessPolicies = { { tenantId = id, objectId = id, permissions = { secrets = secrets } } } }
+      )
+    end
+    assert(world:up(granting { "get", "list" }))
+    assert(world:destroy())
+    world:cutShortAfter("PUT", "/vaults/vault", granting { "get" })
+
+    assert(world:up())
+    local vault = world.emulator:get(world:id(VAULT))
+    assert.same({ "get" }, vault.properties.accessPolicies[1].permissions.secrets)
+  end)
+
   it("keeps what someone had set in it, when a later run finishes its recovery", function()
     local world <close> = services.strict()
     assert(world:up(program {}))

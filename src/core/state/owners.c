@@ -10,6 +10,7 @@
 #include "core/support/text.h"
 #include "core/support/value.h"
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 
 static const char *const WORDS[] = {[AZ_OWNER_US] = "ours",
@@ -38,9 +39,12 @@ enum az_owner az_owner_matching(const json_t *owners, const char *id) {
 }
 
 bool az_owners_await(const json_t *owners, const char *name) {
-  AZ_EACH_MEMBER (owners, key, entry)
-    if (*key == *AZ_LATE_CHILD && (!name || az_text_same(key + 1, name))) return true;
-  return false;
+  AZ_EACH_MEMBER (name ? NULL : owners, key, entry)
+    if (*key == *AZ_LATE_CHILD) return true;
+
+  char identity[1024];
+  snprintf(identity, sizeof identity, AZ_LATE_CHILD "%s", name ? name : "");
+  return az_owner_in(owners, identity) == AZ_OWNER_US;
 }
 
 /* Takes the reference to `entry`. */

@@ -305,8 +305,9 @@ static void compare_lists(struct differ *d, const struct spot *spot, const struc
   compare_declared_items(d, spot, sides, key, &lists);
   report_left_out(d, spot, key, sides->applied, lists.declared_applied.taken, false, false);
   if (key || (d->options->other_version && !sides->baseline)) return;
-  /* The list is ours as a whole, so the write would also remove what others have put in it. */
-  if (az_is_absent(sides->applied))
+  /* The list is ours as a whole, so the write would also remove what others have put in it, or what it had
+   * before a delete if our create got only as far as recovering it. */
+  if (az_is_absent(sides->applied) || (d->options->unconfirmed && d->rules->soft_delete.given))
     report_left_out(d, spot, key, sides->live, lists.declared_live.taken, false, true);
   else
     report_left_out(d, spot, key, sides->live, lists.baseline_live.taken, true, !sides->baseline);
