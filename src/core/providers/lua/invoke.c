@@ -1,6 +1,7 @@
 /* What a function of the host is told of a resource: its own id, and its values as plain JSON. */
 #include "core/providers/lua/methods.h"
 #include "core/support/refusal.h"
+#include <assert.h>
 
 const json_t *az_lua_last_answer(const struct az_record *record) {
   if (!record) return NULL;
@@ -55,6 +56,7 @@ enum az_outcome az_lua_call(struct az_job *job, const struct az_subject *subject
   if ((inputs && !plain_inputs) || (answer && !outputs)) return az_no_memory(err);
 
   const struct az_record *record = subject->record;
+  assert(record || subject->resource);
   bool tells_past =
       record && (az_lua_knows_past(az_lua_own_type(subject)) || strcmp(call.function, "update") == 0);
   json_auto_t *past = tells_past ? json_pack("[O?O?]", record->declared, record->attempted) : NULL;
