@@ -9,7 +9,7 @@ local function forced(name, file, condition, value)
 end
 
 local guards = {
-  forced("a plan is confirmed", "run/run.c", "order->confirm(order->context, &err)", true),
+  guard("a plan is confirmed", "run/run.c", "asks ? order->confirm", "false && asks ? order->confirm"),
   forced("a replacement needs allowReplace", "plan/planner.c", "plan->intent.allow_replace", true),
   forced("a stale saved plan is refused", "plan/saved.c", "differences.size == 0", true),
   forced(
