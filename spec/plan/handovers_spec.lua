@@ -321,6 +321,23 @@ describe("a resource that a deployment stack's template comes to name", function
     end)
   end
 
+  it("does not take a protected child along in a targeted destroy of its stack", function()
+    local world <close> = fixture.start()
+    local function child()
+      local args = { name = "keep", issuer = "https://issuer.example", subject = "s", audiences = { "a" } }
+      args.scope = world:id(IDENTITY .. "/app")
+      azure.type(IDENTITY .. "/federatedIdentityCredentials")("keep", args, { protect = true })
+    end
+    assert(world:up(stackOf("old", "app")))
+    assert(world:up(function()
+      stackOf("old", "app")()
+      child()
+    end))
+
+    assert.equal("protected", scenario.refusal(world:destroy { target = "old", force = true }).kind)
+    assert.same({}, world:writes())
+  end)
+
   it("is not deleted by a targeted destroy while its stack still manages it", function()
     local world <close> = fixture.start()
     assert(world:up(stackOf("old", "app")))

@@ -119,6 +119,12 @@ static bool guard_used(const struct az_plan *plan, const struct az_record *recor
   const struct az_write_step *declared = az_plan_write_of(plan, record->id);
   if (az_map_get(&plan->removals, record->id) || (declared && declared->role == AZ_MANAGED)) return true;
 
+  const struct az_removal_step *taker = az_id_find_container(&plan->taken, record->id);
+  if (taker)
+    return az_fail(err, record->protect ? AZ_PROTECTED : AZ_CONFLICT,
+                   "%s would be deleted along with what '%s' manages; add '%s' to the targets", record->id,
+                   taker->subject.record->name, record->name);
+
   AZ_EACH_ITEM (record->dependencies, id)
     if (!guard_use(plan, record, json_string_value(id), err)) return false;
   AZ_EACH_MEMBER (record->owners, id, entry)
