@@ -29,6 +29,22 @@ local function stackOf(name, ...)
   return fixture.one(stack, name, identities(...))
 end
 
+-- Declares a stack whose template names the identity "app" by a name that is known late.
+local function stackOfLateApp(name)
+  local template = identities "[parameters('name')]"
+  template.parameters = { name = { type = "string" } }
+  stack(name, template, nil, { name = { value = scenario.late(fixture.identity "source", "app") } })
+end
+
+-- A targeted run gives "app" a record of its own, and leaves the stack "old" as it is.
+local function recordAppThatOldManages(world)
+  assert(world:up(stackOf("old", "app")))
+  assert(world:up(function()
+    stackOf("old", "other")()
+    fixture.identity("app", nil, { import = true })
+  end, { target = "app" }))
+end
+
 local function onlyGroup()
   fixture.group()
 end
@@ -259,11 +275,7 @@ describe("a resource that a deployment stack's template comes to name", function
 
   it("is detached by its stack's delete if its own record is kept for a late id", function()
     local world <close> = fixture.start()
-    assert(world:up(stackOf("old", "app")))
-    assert(world:up(function()
-      stackOf("old", "other")()
-      fixture.identity("app", nil, { import = true })
-    end, { target = "app" }))
+    recordAppThatOldManages(world)
     local before = principal(world, "app")
 
     assert(world:up(fixture.one(function()
@@ -280,9 +292,7 @@ describe("a resource that a deployment stack's template comes to name", function
       "PUT",
       "/deploymentStacks/old",
       fixture.one(function()
-        local template = identities "[parameters('name')]"
-        template.parameters = { name = { type = "string" } }
-        stack("old", template, nil, { name = { value = scenario.late(fixture.identity "source", "app") } })
+        stackOfLateApp "old"
       end)
     )
 
@@ -340,11 +350,7 @@ describe("a resource that a deployment stack's template comes to name", function
 
   it("is not deleted by a targeted destroy while its stack still manages it", function()
     local world <close> = fixture.start()
-    assert(world:up(stackOf("old", "app")))
-    assert(world:up(function()
-      stackOf("old", "other")()
-      fixture.identity("app", nil, { import = true })
-    end, { target = "app" }))
+    recordAppThatOldManages(world)
 
     assert.matches("'old' still uses it", scenario.refusal(world:destroy { target = "app" }).message)
     assert.truthy(principal(world, "app"))
@@ -442,9 +448,7 @@ describe("a resource that a deployment stack's template comes to name", function
 
         local err = scenario.refusal(world:up(function()
           stackOf("old", "other")()
-          local template = identities "[parameters('name')]"
-          template.parameters = { name = { type = "string" } }
-          stack("new", template, nil, { name = { value = scenario.late(fixture.identity "source", "app") } })
+          stackOfLateApp "new"
         end, { target = origin }))
         assert.matches("'new' may turn out to have its id; add that to the targets", err.message)
         assert.same({}, world:writes())
@@ -459,9 +463,7 @@ describe("a resource that a deployment stack's template comes to name", function
 
     local err = scenario.refusal(world:up(
       fixture.one(function()
-        local template = identities "[parameters('name')]"
-        template.parameters = { name = { type = "string" } }
-        stack("new", template, nil, { name = { value = scenario.late(fixture.identity "source", "app") } })
+        stackOfLateApp "new"
       end),
       { force = true, refresh = false }
     ))

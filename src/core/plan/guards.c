@@ -247,7 +247,6 @@ static enum az_outcome search_inner(struct az_job *job, const struct az_removal_
 enum az_outcome az_find_foreign_children(struct az_job *job, const struct az_plan *plan,
                                          const struct az_removal_step *step, json_t **out, json_t **out_along,
                                          struct az_error *err) {
-
   json_auto_t *owners = owners_of(step);
   if (!owners) return az_no_memory(err);
   json_auto_t *unshown = NULL;

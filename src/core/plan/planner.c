@@ -116,11 +116,12 @@ static bool has_type(const struct az_removal_step *step, const char *type_name) 
 /* A new declaration may turn out to be what deleteBeforeReplace has deleted, and is then created again. */
 static bool check_late_consent(const struct az_plan *plan, const struct az_write_step *step,
                                struct az_error *err) {
-  if (!step->replaces || step->facts.remade || !step->vertex->resource->delete_first) return true;
+  if (!step->replaces || !step->replaces->early) return true;
+  if (step->facts.remade || !step->vertex->resource->delete_first) return true;
   AZ_EACH_VERTEX (plan->run->graph->late, vertex) {
     const struct az_write_step *late = &plan->writes[vertex->position];
     bool is_new = !late->id && late->role == AZ_MANAGED && !late->record && !late->replaces;
-    if (is_new && step->replaces->early && has_type(step->replaces, vertex->type->name))
+    if (is_new && has_type(step->replaces, vertex->type->name))
       return az_fail(
           err, AZ_CONFLICT,
           "is deleted first, before it is known whether that takes '%s'; nothing was changed. Consent with "

@@ -452,7 +452,6 @@ json_t *az_plan_report(const struct az_plan *plan, const struct az_results *resu
   const json_t *outputs = results && results->outputs ? results->outputs : plan->outputs;
   struct az_builder builder = az_builder_begin(graph->notes->redactor);
   az_builder_text(&builder, "stack", graph->settings->stack);
-
   az_builder_take(&builder, "summary", summarise(&reporter));
   az_builder_take(&builder, "warnings", json_incref(graph->notes->warnings));
   az_builder_value(&builder, "outputs", outputs ? outputs : graph->state->outputs);

@@ -5,7 +5,6 @@
  *
  * Each round applies the last need of at least one deferred step, so the rounds come to an end. */
 #include "core/model/diff/members.h"
-
 #include "core/plan/guards.h"
 #include "core/plan/passes.h"
 #include "core/plan/unplaced.h"

@@ -339,9 +339,9 @@ static enum az_outcome look_for_all_released(struct search *search, struct az_er
     if (az_owner_of_entry(entry) != AZ_OWNER_RELEASED) continue;
     if (is_ours(search, key) || json_object_get(search->found, key)) continue;
 
-    bool is_back;
-    if (!check_in_one_of_ours(search, key, &is_back, err)) return AZ_FAIL;
-    if (is_back) continue;
+    bool is_in_ours;
+    if (!check_in_one_of_ours(search, key, &is_in_ours, err)) return AZ_FAIL;
+    if (is_in_ours) continue;
 
     enum az_outcome outcome = look_for_released(search, entry, true, err);
     if (outcome == AZ_FAIL) return AZ_FAIL;

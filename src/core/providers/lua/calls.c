@@ -51,11 +51,11 @@ static bool begin(struct call *own, const struct az_host_call *call, bool is_pac
   return true;
 }
 
-static bool enqueue(struct call *own, const struct az_host_call *call) {
+static enum az_outcome enqueue(struct call *own, const struct az_host_call *call) {
   own->queued = *call;
   each_value(call, hold);
   az_list_append(&own->calls->queued, &own->link);
-  return true;
+  return AZ_WAIT;
 }
 
 enum az_outcome az_host_calls_start(struct az_host_calls *calls, struct az_job *job, struct az_host_call call,
@@ -68,7 +68,8 @@ enum az_outcome az_host_calls_start(struct az_host_calls *calls, struct az_job *
   job->work = own;
 
   bool must_wait = is_paced && (calls->paced >= PACED_AT_ONCE || az_list_first(&calls->queued));
-  if (must_wait ? enqueue(own, &call) : begin(own, &call, is_paced, err)) return AZ_WAIT;
+  if (must_wait) return enqueue(own, &call);
+  if (begin(own, &call, is_paced, err)) return AZ_WAIT;
   drop(job);
   return AZ_FAIL;
 }
