@@ -331,21 +331,41 @@ describe("a resource that a deployment stack's template comes to name", function
     end)
   end
 
-  it("does not take a protected child along in a targeted destroy of its stack", function()
-    local world <close> = fixture.start()
-    local function child()
-      local args = { name = "keep", issuer = "https://issuer.example", subject = "s", audiences = { "a" } }
-      args.scope = world:id(IDENTITY .. "/app")
-      azure.type(IDENTITY .. "/federatedIdentityCredentials")("keep", args, { protect = true })
+  describe("and that has a child with a record", function()
+    local function deployChild(world, options)
+      assert(world:up(stackOf("old", "app", "other")))
+      assert(world:up(function()
+        stackOf("old", "app", "other")()
+        local args = { name = "keep", issuer = "https://issuer.example", subject = "s", audiences = { "a" } }
+        args.scope = world:id(IDENTITY .. "/app")
+        azure.type(IDENTITY .. "/federatedIdentityCredentials")("keep", args, options)
+      end))
     end
-    assert(world:up(stackOf("old", "app")))
-    assert(world:up(function()
-      stackOf("old", "app")()
-      child()
-    end))
 
-    assert.equal("protected", scenario.refusal(world:destroy { target = "old", force = true }).kind)
-    assert.same({}, world:writes())
+    it("does not take a protected one along in a targeted destroy of its stack", function()
+      local world <close> = fixture.start()
+      deployChild(world, { protect = true })
+      assert.equal("protected", scenario.refusal(world:destroy { target = "old", force = true }).kind)
+      assert.same({}, world:writes())
+    end)
+
+    it("nor in a targeted update that drops it from the template", function()
+      local world <close> = fixture.start()
+      deployChild(world, { protect = true })
+      local err = scenario.refusal(world:up(stackOf("old", "other"), { target = "old", force = true }))
+      assert.equal("protected", err.kind)
+      assert.same({}, world:writes())
+    end)
+
+    it("says before the first delete that a retained one would go", function()
+      local world <close> = fixture.start()
+      deployChild(world, { retainOnDelete = true })
+      assert.matches(
+        "has retainOnDelete, but would go with what 'old'",
+        scenario.refusal(world:destroy()).message
+      )
+      assert.same({}, world:writes())
+    end)
   end)
 
   it("is not deleted by a targeted destroy while its stack still manages it", function()

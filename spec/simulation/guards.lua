@@ -118,7 +118,7 @@ local guards = {
 local LEFT_TO_SPECS = {
   ["a .get forgets"] = "spec/plan/late_ids_spec.lua",
   ["an update makes nothing"] = "spec/apply/last_checks_spec.lua",
-  ["what was let go is remembered"] = "spec/apply/last_checks_spec.lua",
+  ["what was let go is remembered"] = "spec/plan/guests_spec.lua",
   ["errors are redacted"] = "spec/provider",
 }
 for _, each in ipairs(guards) do

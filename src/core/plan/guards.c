@@ -105,6 +105,36 @@ static bool guard_reach(const struct az_plan *plan, const json_t *also_deletes, 
   return az_guard_all_unplaced(plan, also_deletes, false, err) && az_guard_deployed(plan, also_deletes, err);
 }
 
+/* Fills `out` with the logical name of the step that deletes each such resource, by that resource's id. */
+static bool index_reach(const struct az_plan *plan, struct az_map *out, struct az_error *err) {
+  AZ_EACH_REMOVAL (plan->removals.values, step)
+    AZ_EACH_ITEM (step->how.also_deletes, id)
+      if (!az_map_put(out, json_string_value(id), step->subject.record->name, err)) return false;
+  AZ_EACH_WRITE (plan, step)
+    AZ_EACH_ITEM (step->role == AZ_MANAGED ? step->comparison.also_deletes : NULL, id)
+      if (!az_map_put(out, json_string_value(id), step->vertex->resource->name, err)) return false;
+  return true;
+}
+
+/* What lies in such a resource goes with it. guard_reach speaks for the declarations there, and this for the
+ * records that are to stay without one. */
+static bool guard_record_in_reach(const struct az_plan *plan, const struct az_map *reach,
+                                  const struct az_record *record, struct az_error *err) {
+  const char *taker = az_id_find_container(reach, record->id);
+  if (!taker || az_plan_write_of(plan, record->id)) return true;
+
+  const struct az_removal_step *removal = az_map_get(&plan->removals, record->id);
+  if (!removal && plan->intent.targets)
+    return az_fail(err, record->protect ? AZ_PROTECTED : AZ_CONFLICT,
+                   "%s would be deleted along with what '%s' manages; add '%s' to the targets", record->id,
+                   taker, record->name);
+  if (!removal || removal->how.kind != AZ_LET_GO || !record->retain || plan->intent.force) return true;
+  return az_fail(err, AZ_CONFLICT,
+                 "%s has retainOnDelete, but would go with what '%s' manages; detach that, or use force "
+                 "(azlua: --force)",
+                 record->id, taker);
+}
+
 static bool guard_use(const struct az_plan *plan, const struct az_record *user, const char *id,
                       struct az_error *err) {
   const struct az_removal_step *used = az_map_get(&plan->removals, id);
@@ -118,12 +148,6 @@ static bool guard_use(const struct az_plan *plan, const struct az_record *user, 
 static bool guard_used(const struct az_plan *plan, const struct az_record *record, struct az_error *err) {
   const struct az_write_step *declared = az_plan_write_of(plan, record->id);
   if (az_map_get(&plan->removals, record->id) || (declared && declared->role == AZ_MANAGED)) return true;
-
-  const struct az_removal_step *taker = az_id_find_container(&plan->taken, record->id);
-  if (taker)
-    return az_fail(err, record->protect ? AZ_PROTECTED : AZ_CONFLICT,
-                   "%s would be deleted along with what '%s' manages; add '%s' to the targets", record->id,
-                   taker->subject.record->name, record->name);
 
   AZ_EACH_ITEM (record->dependencies, id)
     if (!guard_use(plan, record, json_string_value(id), err)) return false;
@@ -197,8 +221,14 @@ bool az_plan_guards(struct az_planner *planner, struct az_error *err) {
 
   AZ_EACH_WRITE (plan, step)
     if (!guard_write(plan, step, err)) az_fail_vertex(graph, step->vertex, err);
-  AZ_EACH_RECORD (graph->state, record)
-    if (plan->intent.targets && !guard_used(plan, record, err)) az_fail_run(graph->notes, err);
+
+  AZ_AUTO_MAP reach = {0};
+  if (!index_reach(plan, &reach, err)) return false;
+  AZ_EACH_RECORD (graph->state, record) {
+    bool is_spared = reach.values.count == 0 || guard_record_in_reach(plan, &reach, record, err);
+    if (!is_spared || (plan->intent.targets && !guard_used(plan, record, err)))
+      az_fail_run(graph->notes, err);
+  }
   return true;
 }
 
@@ -286,15 +316,6 @@ bool az_guard_foreign_children(const struct az_plan *plan, const struct az_remov
           : "are not in this stack; move or import them, or use force (azlua: --force) to delete them too";
   return az_fail(err, AZ_CONFLICT, "%s is not deleted, because it holds resources that %s:%s",
                  step->subject.id, why, az_buf_text(&list));
-}
-
-bool az_may_turn_out_to_be(const struct az_vertex *vertex, const struct az_removal_step *step) {
-  const char *own = vertex->type->name, *other = step->subject.type->name;
-  bool attaches_anywhere =
-      (vertex->type->writable_scopes & AZ_SCOPE_EXTENSION) || !vertex->type->writable_scopes;
-  if (attaches_anywhere || vertex->type->rules->carries_template || az_id_is_group(step->subject.id))
-    return true;
-  return az_text_same(own, other) || az_id_within(own, other) || az_id_within(other, own);
 }
 
 bool az_refuse_takeover(const char *id, struct az_error *err) {

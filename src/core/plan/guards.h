@@ -15,9 +15,6 @@ enum az_outcome az_find_foreign_children(struct az_job *job, const struct az_pla
 bool az_guard_foreign_children(const struct az_plan *plan, const struct az_removal_step *step,
                                const json_t *foreign_children, struct az_error *err);
 
-/* Whether the resource of a step whose id is not known could be the one that is removed, or lie in it. */
-bool az_may_turn_out_to_be(const struct az_vertex *vertex, const struct az_removal_step *step);
-
 struct az_error_source az_removal_source(const struct az_removal_step *step);
 
 /* These two set the error, and give false. */

@@ -7,22 +7,18 @@
 #include "core/model/id/id.h"
 #include "core/plan/guards.h"
 #include "core/plan/passes.h"
+#include "core/plan/worklist.h"
 #include "core/support/text.h"
 #include "core/support/value.h"
 #include <stdlib.h>
 #include <string.h>
 
-struct worklist;
-
-/* A lock bars the kinds of work up to its own. */
-enum bar { BARS_NOTHING, BARS_DELETES, BARS_WRITES };
-
 struct lock {
   struct az_plan *plan;
-  struct worklist *worklist;
+  struct az_worklist *worklist;
   const char *id;
-  char *scope;            /* NULL while the id is not known */
-  enum bar before, after; /* the run */
+  char *scope;               /* NULL while the id is not known */
+  enum az_bar before, after; /* the run */
   struct az_write_step *write;
   struct az_removal_step *removal;
   bool *needs_it; /* by position: the vertices that need the lock, however indirectly */
@@ -32,57 +28,24 @@ struct lock {
   struct az_vector predecessors; /* the locks that it takes over from */
 };
 
-/* A step that a lock may bar. It has a write, a removal or an action; or a question, with its asker as the
- * write. */
-struct work {
-  struct az_write_step *write;
-  struct az_removal_step *removal;
-  struct az_action_step *action;
-  const struct az_question *question;
-  const char *id; /* NULL while it is not known */
-  enum bar kind;
-  bool is_certain;
-};
-
-/* The plan's work, arranged so that a lock meets only what is near its scope. It is made for the first lock.
- */
-struct worklist {
-  struct work *all;
-  size_t count;
-  struct az_map within,
-      at; /* vectors: by each start of a work's id that ends before a slash, and by the id */
-  struct az_vector unplaced;
-  bool *is_needed; /* by position: whether some vertex needs that one */
-};
-
-static void worklist_clear(struct worklist *worklist) {
-  free(worklist->all);
-  az_map_free_vectors(&worklist->within);
-  az_map_free_vectors(&worklist->at);
-  az_vector_free(&worklist->unplaced);
-  free(worklist->is_needed);
-}
-
 static void lock_clear(struct lock *lock) {
   free(lock->scope);
   free(lock->needs_it);
   az_vector_free(&lock->predecessors);
 }
 
-static bool is_lock(const struct az_type *type) { return type->rules->lock.level != NULL; }
-
-static enum bar bar_of(const struct az_type *type, const json_t *body) {
+static enum az_bar bar_of(const struct az_type *type, const json_t *body) {
   const struct az_lock_rule *rule = &type->rules->lock;
   const char *level = json_string_value(az_value_open(az_json_at(body, rule->level)));
-  return level && az_json_lists(rule->bars_writes, level) ? BARS_WRITES : BARS_DELETES;
+  return level && az_json_lists(rule->bars_writes, level) ? AZ_BARS_WRITES : AZ_BARS_DELETES;
 }
 
 /* A delete is barred by a lock on anything that it would take along, too. */
-static bool covers(const struct lock *lock, const struct work *work) {
+static bool covers(const struct lock *lock, const struct az_work *work) {
   if (!lock->scope || !work->id) return true;
   if (!*lock->scope || az_text_same(work->id, lock->scope) || az_id_within(work->id, lock->scope))
     return true;
-  return work->kind == BARS_DELETES && az_id_within(lock->scope, work->id);
+  return work->kind == AZ_BARS_DELETES && az_id_within(lock->scope, work->id);
 }
 
 static bool find_dependents(struct lock *lock, struct az_error *err) {
@@ -103,7 +66,8 @@ static bool find_dependents(struct lock *lock, struct az_error *err) {
   return true;
 }
 
-static bool refuse(const struct lock *lock, const struct work *work, const char *why, struct az_error *err) {
+static bool refuse(const struct lock *lock, const struct az_work *work, const char *why,
+                   struct az_error *err) {
   if (!work->is_certain || !lock->scope || !work->id) return true;
 
   const struct az_write_step *write = work->action     ? work->action->subject
@@ -114,19 +78,19 @@ static bool refuse(const struct lock *lock, const struct work *work, const char 
     az_error_set(err, AZ_CONFLICT, "its action %s cannot be called: the lock %s %s", action, lock->id, why);
   else
     az_error_set(err, AZ_CONFLICT, "cannot be %s: the lock %s %s",
-                 work->kind == BARS_DELETES ? "deleted" : "written", lock->id, why);
+                 work->kind == AZ_BARS_DELETES ? "deleted" : "written", lock->id, why);
   struct az_error_source source = write ? az_vertex_source(write->vertex) : az_removal_source(work->removal);
   az_note_failure(lock->plan->run->graph->notes, &source, err, NULL);
   return true;
 }
 
-static struct az_vector *removals_awaited(const struct work *work) {
+static struct az_vector *removals_awaited(const struct az_work *work) {
   return work->write    ? &work->write->after_removals
          : work->action ? &work->action->after_removals
                         : &work->removal->after_removals;
 }
 
-static struct az_vector *writes_awaited(const struct work *work) {
+static struct az_vector *writes_awaited(const struct az_work *work) {
   return work->write    ? &work->write->after_writes
          : work->action ? &work->action->after_writes
                         : &work->removal->after_writes;
@@ -137,12 +101,12 @@ static bool awaits_late_lock(const struct az_plan *plan) {
   AZ_EACH_VERTEX (plan->run->graph->late, vertex) {
     const struct az_write_step *step = &plan->writes[vertex->position];
     bool is_presumed = vertex->id_presumed && step->record && step->role == AZ_MANAGED;
-    if (is_lock(vertex->type) && !vertex->id && !is_presumed && step->role != AZ_HELD) return true;
+    if (az_is_lock(vertex->type) && !vertex->id && !is_presumed && step->role != AZ_HELD) return true;
   }
   return false;
 }
 
-static bool follow_lifting(struct lock *lock, const struct work *work, struct az_error *err) {
+static bool follow_lifting(struct lock *lock, const struct az_work *work, struct az_error *err) {
   if (work->question && !work->write) return true; /* the outputs come last anyway */
   if (lock->removal) {
     struct az_removal_step *lifting = lock->removal;
@@ -172,7 +136,7 @@ static void forget(struct az_vector *vector, const void *item) {
   vector->count = kept;
 }
 
-static bool precede_locking(struct lock *lock, const struct work *work, struct az_error *err) {
+static bool precede_locking(struct lock *lock, const struct az_work *work, struct az_error *err) {
   if (work->question) return true;
   if (work->action)
     return lock->after < work->kind || az_vector_add(&lock->write->after_actions, work->action, err);
@@ -191,7 +155,7 @@ static bool precede_locking(struct lock *lock, const struct work *work, struct a
   return az_vector_add(&lock->write->after_removals, work->removal, err);
 }
 
-static bool arrange(struct lock *lock, const struct work *work, struct az_error *err) {
+static bool arrange(struct lock *lock, const struct az_work *work, struct az_error *err) {
   if (!covers(lock, work)) return true;
 
   if (work->question && lock->after >= work->kind)
@@ -218,131 +182,12 @@ static bool arrange(struct lock *lock, const struct work *work, struct az_error 
   return lock->after <= lock->before || precede_locking(lock, work, err);
 }
 
-static bool add_work(struct worklist *worklist, struct work given, struct az_error *err) {
-  struct work *work = &worklist->all[worklist->count++];
-  *work = given;
-  if (!work->id) return az_vector_add(&worklist->unplaced, work, err);
-
-  AZ_AUTO_TEXT *start = strdup(work->id);
-  if (!start) return az_fail_memory(err);
-  for (char *slash; (slash = strrchr(start, '/'));) {
-    *slash = '\0';
-    if (!az_map_append(&worklist->within, start, work, err)) return false;
-  }
-  return az_map_append(&worklist->at, work->id, work, err);
-}
-
-static bool list_calls(const struct az_plan *plan, struct worklist *worklist, struct az_error *err) {
-  AZ_EACH (plan->actions, struct az_action_step, step) {
-    struct work work = {.action = step, .id = step->subject->id, .kind = BARS_WRITES, .is_certain = true};
-    if (!add_work(worklist, work, err)) return false;
-  }
-  AZ_EACH (plan->questions.values, const struct az_question, question) {
-    struct work work = {.write = question->asker,
-                        .question = question,
-                        .id = question->subject->id,
-                        .kind = BARS_WRITES,
-                        .is_certain = true};
-    if (!add_work(worklist, work, err)) return false;
-  }
-  return true;
-}
-
-/* The weakest lock that bars the removal. Locks are Resource Manager's, and do not reach a data plane. */
-static enum bar removal_bar(const struct az_removal_step *step) {
-  const struct az_type *type = step->subject.type;
-  if (is_lock(type) || type->traits.on_data_plane) return BARS_NOTHING;
-  if (step->how.kind == AZ_RESET) return BARS_WRITES;
-  if (step->how.kind != AZ_DELETED || type->traits.removed_silently || type->rules->no_delete.url)
-    return BARS_NOTHING;
-  return type->traits.removed_by_write ? BARS_WRITES : BARS_DELETES;
-}
-
-/* A step is also barred where it reaches beyond its own id, as a deployment stack does. */
-static bool add_with_reach(struct worklist *worklist, struct work work, const json_t *writes,
-                           const json_t *deletes, struct az_error *err) {
-  if (!add_work(worklist, work, err)) return false;
-  AZ_EACH_MEMBER (writes, id, named) {
-    work.id = id;
-    if (!add_work(worklist, work, err)) return false;
-  }
-  work.kind = BARS_DELETES;
-  AZ_EACH_ITEM (deletes, id) {
-    work.id = json_string_value(id);
-    if (!add_work(worklist, work, err)) return false;
-  }
-  return true;
-}
-
-static size_t count_work(const struct az_plan *plan) {
-  size_t count = plan->actions.count + plan->questions.values.count;
-  AZ_EACH_WRITE (plan, step)
-    count += 1 + json_object_size(step->comparison.deploys) + json_array_size(step->comparison.also_deletes);
-  AZ_EACH_REMOVAL (plan->removals.values, step) count += 1 + json_array_size(step->how.also_deletes);
-  return count;
-}
-
-static bool list_work(const struct az_plan *plan, struct worklist *worklist, struct az_error *err) {
-  worklist->all = calloc(count_work(plan) + 1, sizeof *worklist->all);
-  worklist->is_needed = calloc(plan->write_count + 1, sizeof *worklist->is_needed);
-  if (!worklist->all || !worklist->is_needed) return az_fail_memory(err);
-
-  AZ_EACH_WRITE (plan, step) {
-    AZ_EACH_VERTEX (step->vertex->needs, need) worklist->is_needed[need->position] = true;
-    const struct az_type *type = step->vertex->type;
-    if (!az_write_may_send(step) || is_lock(type) || type->traits.on_data_plane) continue;
-    struct work work = {
-        .write = step, .id = step->id, .kind = BARS_WRITES, .is_certain = step->verb != AZ_SAME};
-    if (!add_with_reach(worklist, work, step->comparison.deploys, step->comparison.also_deletes, err))
-      return false;
-  }
-
-  AZ_EACH (plan->removals.values, struct az_removal_step, step) {
-    struct work work = {
-        .removal = step, .id = step->subject.id, .kind = removal_bar(step), .is_certain = true};
-    if (work.kind != BARS_NOTHING && !add_with_reach(worklist, work, NULL, step->how.also_deletes, err))
-      return false;
-  }
-  return list_calls(plan, worklist, err);
-}
-
-static bool add_all(struct az_vector *to, struct az_vector from, struct az_error *err) {
-  AZ_EACH (from, const struct work, work)
-    if (!az_vector_add(to, work, err)) return false;
-  return true;
-}
-
-static int compare_positions(const void *a, const void *b) {
-  const struct work *first = *(const struct work *const *)a, *second = *(const struct work *const *)b;
-  return (first > second) - (first < second);
-}
-
-/* The work that the lock may cover, in the order of the plan. */
-static bool find_near(const struct lock *lock, struct az_vector *out, struct az_error *err) {
-  const struct worklist *worklist = lock->worklist;
-  if (!lock->scope || !*lock->scope) {
-    for (size_t i = 0; i < worklist->count; i++)
-      if (!az_vector_add(out, &worklist->all[i], err)) return false;
-    return true;
-  }
-
-  AZ_AUTO_TEXT *start = strdup(lock->scope);
-  if (!start) return az_fail_memory(err);
-  if (!add_all(out, worklist->unplaced, err) || !add_all(out, az_map_items(&worklist->within, start), err))
-    return false;
-  for (char *slash; (slash = strrchr(start, '/')); *slash = '\0')
-    if (!add_all(out, az_map_items(&worklist->at, start), err)) return false;
-
-  if (out->count > 1) qsort(out->items, out->count, sizeof *out->items, compare_positions);
-  return true;
-}
-
 static bool arrange_all(struct lock *lock, struct az_error *err) {
-  if (!lock->worklist->all && !list_work(lock->plan, lock->worklist, err)) return false;
+  if (!lock->worklist->all && !az_worklist_fill(lock->plan, lock->worklist, err)) return false;
 
   AZ_AUTO_VECTOR near = {0};
-  if (!find_near(lock, &near, err)) return false;
-  AZ_EACH (near, const struct work, work)
+  if (!az_worklist_near(lock->worklist, lock->scope, &near, err)) return false;
+  AZ_EACH (near, const struct az_work, work)
     if (!arrange(lock, work, err)) return false;
   return true;
 }
@@ -352,7 +197,7 @@ static char *scope_of(const char *id) { return strndup(id, az_id_container_size(
 /* All the locks that the program declares or the state holds. */
 struct locks {
   struct az_plan *plan;
-  struct worklist worklist;
+  struct az_worklist worklist;
   struct az_vector all;
   struct az_map weakened, strengthened; /* vectors, by scope */
 };
@@ -363,7 +208,7 @@ static void locks_clear(struct locks *locks) {
     free(lock);
   }
   az_vector_free(&locks->all);
-  worklist_clear(&locks->worklist);
+  az_worklist_clear(&locks->worklist);
   az_map_free_vectors(&locks->weakened);
   az_map_free_vectors(&locks->strengthened);
 }
@@ -400,33 +245,34 @@ static bool add_declared(struct locks *locks, struct az_write_step *step, struct
 }
 
 /* The lock may be at the level of a write that was cut short, or at one that a refresh has seen. */
-static enum bar strongest_bar(const struct az_type *type, const struct az_record *record) {
-  if (bar_of(type, record->seen ? record->seen : record->declared) == BARS_WRITES) return BARS_WRITES;
+static enum az_bar strongest_bar(const struct az_type *type, const struct az_record *record) {
+  if (bar_of(type, record->seen ? record->seen : record->declared) == AZ_BARS_WRITES) return AZ_BARS_WRITES;
   AZ_EACH_ITEM (record->attempted, body)
-    if (bar_of(type, body) == BARS_WRITES) return BARS_WRITES;
-  return BARS_DELETES;
+    if (bar_of(type, body) == AZ_BARS_WRITES) return AZ_BARS_WRITES;
+  return AZ_BARS_DELETES;
 }
 
-static bool find_recorded_bar(const struct az_plan *plan, const struct az_record *record, enum bar *out,
+static bool find_recorded_bar(const struct az_plan *plan, const struct az_record *record, enum az_bar *out,
                               struct az_error *err) {
   const struct az_write_step *step = az_plan_write_of(plan, record->id);
   const struct az_type *type =
       step ? step->vertex->type
            : az_catalog_type(plan->run->graph->settings->catalog, record->type, record->api_version, err);
-  *out = type && is_lock(type) ? strongest_bar(type, record) : BARS_NOTHING;
+  *out = type && az_is_lock(type) ? strongest_bar(type, record) : AZ_BARS_NOTHING;
   return type || err->kind != AZ_MEMORY;
 }
 
 static bool add_undeclared(struct locks *locks, const struct az_record *record, struct az_error *err) {
-  enum bar bar;
+  enum az_bar bar;
   if (!find_recorded_bar(locks->plan, record, &bar, err)) return false;
-  if (bar == BARS_NOTHING) return true;
+  if (bar == AZ_BARS_NOTHING) return true;
 
   struct az_removal_step *removal = az_map_get(&locks->plan->removals, record->id);
   bool goes = removal && removal->how.kind == AZ_DELETED;
   return add_lock(
       locks,
-      (struct lock){.id = record->id, .before = bar, .after = goes ? BARS_NOTHING : bar, .removal = removal},
+      (struct lock){
+          .id = record->id, .before = bar, .after = goes ? AZ_BARS_NOTHING : bar, .removal = removal},
       err);
 }
 
@@ -491,7 +337,7 @@ static bool precede_predecessors(const struct lock *lock, struct az_error *err) 
 
     /* It usually needs its own scope, whose update the old one bars. */
     bool can_go_first = write->timing == AZ_IN_TURN && !az_body_holds(&write->facts, AZ_UNKNOWN);
-    if (old->before == BARS_WRITES && can_go_first) write->timing = AZ_FIRST;
+    if (old->before == AZ_BARS_WRITES && can_go_first) write->timing = AZ_FIRST;
     if (!az_vector_add(old->removal ? &old->removal->after_writes : &old->write->after_writes, write, err))
       return false;
   }
@@ -502,7 +348,7 @@ bool az_plan_locks(struct az_planner *planner, struct az_error *err) {
   struct az_plan *plan = planner->plan;
   __attribute__((cleanup(locks_clear))) struct locks locks = {.plan = plan};
   AZ_EACH_WRITE (plan, step)
-    if (step->role != AZ_ONLY_READ && is_lock(step->vertex->type) && !add_declared(&locks, step, err))
+    if (step->role != AZ_ONLY_READ && az_is_lock(step->vertex->type) && !add_declared(&locks, step, err))
       return false;
   AZ_EACH_RECORD (plan->run->graph->state, record)
     if (!az_plan_write_of(plan, record->id) && !add_undeclared(&locks, record, err)) return false;
@@ -525,9 +371,9 @@ bool az_plan_locks(struct az_planner *planner, struct az_error *err) {
 static bool index_read_only(struct az_planner *planner, struct az_error *err) {
   planner->knows_read_only = true;
   AZ_EACH_RECORD (planner->plan->run->graph->state, record) {
-    enum bar bar;
+    enum az_bar bar;
     if (!find_recorded_bar(planner->plan, record, &bar, err)) return false;
-    if (bar != BARS_WRITES) continue;
+    if (bar != AZ_BARS_WRITES) continue;
     AZ_AUTO_TEXT *scope = scope_of(record->id);
     if (!scope || !az_map_put(&planner->read_only, scope, record, err)) return az_fail_memory(err);
   }

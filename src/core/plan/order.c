@@ -3,19 +3,13 @@
  * that it waits for does not succeed, so nothing is deleted while something may still need it. */
 #include "core/model/diff/members.h"
 #include "core/model/id/id.h"
-#include "core/plan/guards.h"
 #include "core/plan/handovers.h"
 #include "core/plan/passes.h"
+#include "core/plan/unplaced.h"
 #include "core/state/holders.h"
 
 static struct az_removal_step *removal_of(const struct az_plan *plan, const char *id) {
   return az_map_get(&plan->removals, id);
-}
-
-static bool may_be_declared(const struct az_plan *plan, const struct az_removal_step *step) {
-  AZ_EACH_VERTEX (plan->run->graph->late, vertex)
-    if (!vertex->id && az_may_turn_out_to_be(vertex, step)) return true;
-  return false;
 }
 
 static bool blocks_an_early_one(const struct az_plan *plan, const struct az_removal_step *step) {
@@ -24,7 +18,7 @@ static bool blocks_an_early_one(const struct az_plan *plan, const struct az_remo
   if (step->how.kind == AZ_LET_GO && step->subject.record->held_by) return false;
   AZ_EACH_ITEM (step->subject.record->dependencies, id) {
     const struct az_removal_step *used = removal_of(plan, json_string_value(id));
-    if (used && used->early) return !may_be_declared(plan, step);
+    if (used && used->early) return !az_may_be_declared(plan, step);
   }
   return false;
 }

@@ -5,6 +5,7 @@
 #include "core/plan/guards.h"
 #include "core/plan/passes.h"
 #include "core/plan/report.h"
+#include "core/plan/unplaced.h"
 #include "core/support/text.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -107,28 +108,17 @@ static bool needs_own_consent(const struct az_plan *plan, const struct az_write_
   return !container || !plan->writes[container->position].facts.remade;
 }
 
-static bool has_type(const struct az_removal_step *step, const char *type_name) {
-  AZ_EACH_REMOVAL (step->inner, inner)
-    if (has_type(inner, type_name)) return true;
-  return az_text_same(step->subject.type->name, type_name);
-}
-
 /* A new declaration may turn out to be what deleteBeforeReplace has deleted, and is then created again. */
 static bool check_late_consent(const struct az_plan *plan, const struct az_write_step *step,
                                struct az_error *err) {
   if (!step->replaces || !step->replaces->early) return true;
   if (step->facts.remade || !step->vertex->resource->delete_first) return true;
-  AZ_EACH_VERTEX (plan->run->graph->late, vertex) {
-    const struct az_write_step *late = &plan->writes[vertex->position];
-    bool is_new = !late->id && late->role == AZ_MANAGED && !late->record && !late->replaces;
-    if (is_new && has_type(step->replaces, vertex->type->name))
-      return az_fail(
-          err, AZ_CONFLICT,
-          "is deleted first, before it is known whether that takes '%s'; nothing was changed. Consent with "
-          "allowReplace (azlua: --allow-replace)",
-          vertex->resource->name);
-  }
-  return true;
+  const struct az_write_step *late = az_newcomer_for(plan, step->replaces);
+  return !late || az_fail(err, AZ_CONFLICT,
+                          "is deleted first, before it is known whether that takes '%s'; nothing was "
+                          "changed. Consent with "
+                          "allowReplace (azlua: --allow-replace)",
+                          late->vertex->resource->name);
 }
 
 /* The errors of policies have failed the planning already. */

@@ -7,6 +7,7 @@
 #include "core/plan/held.h"
 #include "core/plan/passes.h"
 #include "core/plan/shown.h"
+#include "core/plan/unplaced.h"
 #include "core/support/text.h"
 #include <stdlib.h>
 #include <string.h>
@@ -215,12 +216,7 @@ static bool would_be_recovered(const struct az_plan *plan, const struct az_remov
     container = removal->container;
   if (az_removal_comes_back(removal) || !container->subject.type->rules->soft_delete.given) return false;
 
-  bool is_late = false;
-  AZ_EACH_VERTEX (plan->run->graph->late, vertex) {
-    const struct az_write_step *late = &plan->writes[vertex->position];
-    is_late |= !late->id && late->role == AZ_MANAGED &&
-               az_text_same(vertex->type->name, container->subject.type->name);
-  }
+  bool is_late = az_may_be_made_again(plan, container);
   bool is_purged = container->how.kind == AZ_DELETED && container->subject.record->purge;
   return !is_purged && (az_removal_comes_back(container) || (is_late && az_removal_goes_first(container)));
 }

@@ -7,6 +7,41 @@ bool az_lacks_id(const struct az_write_step *step) {
   return !step->id && step->progress != AZ_STEP_APPLIED && step->role != AZ_HELD;
 }
 
+static bool may_hold_or_be(const struct az_type *late, const struct az_subject *removed) {
+  const char *own = late->name, *other = removed->type->name;
+  bool attaches_anywhere = (late->writable_scopes & AZ_SCOPE_EXTENSION) || !late->writable_scopes;
+  if (attaches_anywhere || late->rules->carries_template || az_id_is_group(removed->id)) return true;
+  return az_text_same(own, other) || az_id_within(own, other) || az_id_within(other, own);
+}
+
+bool az_may_be_declared(const struct az_plan *plan, const struct az_removal_step *step) {
+  AZ_EACH_VERTEX (plan->run->graph->late, vertex)
+    if (!vertex->id && may_hold_or_be(vertex->type, &step->subject)) return true;
+  return false;
+}
+
+static bool may_make(const struct az_write_step *late, const struct az_type *type) {
+  return !late->id && late->role == AZ_MANAGED && az_text_same(late->vertex->type->name, type->name);
+}
+
+bool az_may_be_made_again(const struct az_plan *plan, const struct az_removal_step *step) {
+  AZ_EACH_VERTEX (plan->run->graph->late, vertex)
+    if (may_make(&plan->writes[vertex->position], step->subject.type)) return true;
+  return false;
+}
+
+const struct az_write_step *az_newcomer_for(const struct az_plan *plan, const struct az_removal_step *step) {
+  AZ_EACH_VERTEX (plan->run->graph->late, vertex) {
+    const struct az_write_step *late = &plan->writes[vertex->position];
+    if (may_make(late, step->subject.type) && !late->record && !late->replaces) return late;
+  }
+  AZ_EACH_REMOVAL (step->inner, inner) {
+    const struct az_write_step *late = az_newcomer_for(plan, inner);
+    if (late) return late;
+  }
+  return NULL;
+}
+
 /* A replacement deletes these whoever declares them, and a declaration then makes its resource again. */
 static bool is_replaced_first(const struct az_plan *plan, const char *id) {
   return az_removal_goes_first(az_map_get(&plan->removals, id)) || az_is_in_replaced(plan, id);

@@ -1,5 +1,5 @@
 /* A declaration whose id is not known may turn out to be what the run deletes. Most deletes wait for every
- * id (rounds.c). These guards refuse the ones that cannot, and give false for that. */
+ * id (rounds.c). The guards here refuse the ones that cannot, and give false for that. */
 #ifndef AZ_UNPLACED_H
 #define AZ_UNPLACED_H
 
@@ -7,6 +7,13 @@
 
 /* Whether the run has yet to learn the step's id. */
 bool az_lacks_id(const struct az_write_step *step);
+
+/* Whether a declaration with no id could be the resource that is removed, hold it or lie in it. */
+bool az_may_be_declared(const struct az_plan *plan, const struct az_removal_step *step);
+/* Whether a write with no id could make that very resource again. */
+bool az_may_be_made_again(const struct az_plan *plan, const struct az_removal_step *step);
+/* A write with neither id nor past that could make it again, or anything in it; or NULL. */
+const struct az_write_step *az_newcomer_for(const struct az_plan *plan, const struct az_removal_step *step);
 
 /* `goes_first` says that the delete comes before the late ids. In any case it comes before those that a run
  * with targets never learns. */

@@ -6,20 +6,16 @@
 #include "core/model/diff/members.h"
 #include "core/model/id/id.h"
 #include "core/providers/arm/answers.h"
+#include "core/providers/arm/managed.h"
 #include "core/providers/arm/methods.h"
 #include "core/state/owners.h"
 #include "core/support/text.h"
 
 #include <string.h>
 
-/* Which kinds are deleted, as opposed to detached. */
-struct unmanage {
-  bool resources, groups, management_groups;
-};
-
 struct survey {
   struct az_insight insight;
-  struct unmanage unmanage;
+  struct az_unmanage unmanage;
   json_t *wanted, *former;        /* the resources of the new and the old template, by key */
   json_t *held;                   /* the ids that are at stake, by key */
   json_t *existing;               /* as keys, those of the new template that exist and are not held */
@@ -36,55 +32,6 @@ static void survey_clear(struct survey *survey) {
   json_decref(survey->formerly_vague);
 }
 
-static bool is_stack(const struct az_subject *subject) {
-  return subject->type->rules->carries_template && subject->type->rules->delete_query;
-}
-
-/* What is not known yet may say so. */
-static bool says(const json_t *value, const char *word) {
-  return az_is_pending(value) || az_text_same(json_string_value(az_value_open(value)), word);
-}
-
-static struct unmanage unmanage_of_body(const json_t *body) {
-  const json_t *action = az_json_at(body, "properties.actionOnUnmanage");
-  if (az_is_pending(action)) return (struct unmanage){true, true, true};
-  return (struct unmanage){says(az_json_member(action, "resources"), "delete"),
-                           says(az_json_member(action, "resourceGroups"), "delete"),
-                           says(az_json_member(action, "managementGroups"), "delete")};
-}
-
-static struct unmanage unmanage_of_delete(const struct az_subject *subject) {
-  const json_t *query = subject->detaches ? NULL : subject->record->delete_query;
-  return (struct unmanage){says(az_json_member(query, "unmanageAction.Resources"), "delete"),
-                           says(az_json_member(query, "unmanageAction.ResourceGroups"), "delete"),
-                           says(az_json_member(query, "unmanageAction.ManagementGroups"), "delete")};
-}
-
-static bool deletes(struct unmanage unmanage, const struct az_subject *subject, const char *id) {
-  if (az_id_within(subject->id, id)) return false;
-  if (az_id_is_group(id)) return unmanage.groups && unmanage.resources;
-
-  bool is_management_group =
-      az_text_starts(id, "/providers/Microsoft.Management/") && !az_id_container_size(id, strlen(id));
-  return is_management_group ? unmanage.management_groups : unmanage.resources;
-}
-
-static bool put_folded(json_t *map, const char *id, json_t *value) {
-  AZ_AUTO_TEXT *key = az_text_lower(id);
-  return key && json_object_set_nocheck(map, key, value) == 0;
-}
-
-/* Enters the ids of a list of {id}. */
-static bool hold(json_t *held, const json_t *references) {
-  AZ_EACH_ITEM (references, reference) {
-    json_t *id = az_value_open(az_json_member(reference, "id"));
-    if (az_id_valid(json_string_value(id)) && !put_folded(held, json_string_value(id), id)) return false;
-  }
-  return true;
-}
-
-static bool has(const json_t *map, const char *id) { return az_json_folded(map, id, strlen(id)); }
-
 /* Whether the id, or one that it lies in, is in the map. */
 static bool covers(const json_t *map, const char *id) {
   for (size_t size = strlen(id); size; size = az_id_container_size(id, size))
@@ -92,79 +39,10 @@ static bool covers(const json_t *map, const char *id) {
   return false;
 }
 
-/* Sets `out` to the group's resources; NULL if they cannot be listed, or if the group is gone. */
-static enum az_outcome list_group(const struct az_insight *insight, const char *group, const json_t **out,
-                                  struct az_error *err) {
-  *out = NULL;
-  if (!insight->occasion) return AZ_DONE;
-
-  AZ_AUTO_TEXT *path = az_text_format("%s/resources", group);
-  AZ_AUTO_TEXT *occasion = az_text_format("%s whole", insight->occasion);
-  if (!path || !occasion) return az_no_memory(err);
-
-  struct az_query query = {
-      .request = {.method = "GET", .id = path, .api_version = AZ_RESOURCES_VERSION, .all_pages = true},
-      .occasion = occasion};
-  struct az_job *job = insight->job;
-  enum az_outcome outcome = az_arm_query(job->provider, &job->task, insight->subject, query, out, err);
-  if (outcome != AZ_FAIL || !az_arm_says_gone(err)) return outcome;
-
-  *out = NULL;
-  return AZ_DONE;
-}
-
-static bool is_held(const void *held, const char *id) { return has(held, id); }
-
-/* Appends the children of one of the stack's resources that are not the stack's, as the guard on any delete
- * finds them. */
-static enum az_outcome add_children_of(const struct az_insight *insight, const char *id, const json_t *held,
-                                       json_t *found, struct az_error *err) {
-  struct az_catalog *catalog = az_arm_view(insight->job->provider)->settings->catalog;
-  AZ_AUTO_TEXT *type_name = az_id_type(id);
-  json_auto_t *entries = json_object();
-  if (!type_name || !entries) return az_no_memory(err);
-
-  struct az_subject taken = {
-      .id = id, .type = az_catalog_type(catalog, type_name, NULL, err), .client = insight->subject->client};
-  if (!taken.type) return az_done_if(err->kind != AZ_MEMORY);
-
-  struct az_inquiry inquiry = {.is_ours = is_held, .context = held, .occasion = insight->occasion};
-  AZ_TRY(az_arm_find_children(insight->job, &taken, &inquiry, entries, err));
-  AZ_EACH_MEMBER (entries, child, entry)
-    if (json_array_append_new(found, json_string(child)) != 0) return az_no_memory(err);
-  return AZ_DONE;
-}
-
-/* Appends what lies in the resources that go and is not the stack's. */
-static enum az_outcome find_foreign_children(const struct az_insight *insight, const json_t *also_deletes,
-                                             const json_t *held, json_t **out, struct az_error *err) {
-  json_auto_t *found = json_array();
-  AZ_EACH_ITEM (also_deletes, taken) {
-    const json_t *listing = NULL;
-    if (az_id_is_group(json_string_value(taken)))
-      AZ_TRY(list_group(insight, json_string_value(taken), &listing, err));
-    else if (insight->occasion)
-      AZ_TRY(add_children_of(insight, json_string_value(taken), held, found, err));
-
-    AZ_EACH_ITEM (listing, item) {
-      const char *id = az_json_text(item, "id"), *manager = az_json_text(item, "managedBy");
-      if (!az_id_valid(id) || has(held, id) || (manager && has(held, manager))) continue;
-
-      size_t container = az_id_container_size(id, strlen(id));
-      if (container > az_id_group_size(id) && az_json_folded(held, id, container)) continue;
-      if (json_array_append(found, az_json_member(item, "id")) != 0) return az_no_memory(err);
-    }
-  }
-
-  AZ_EACH_ITEM (found, id)
-    if (!az_json_append(out, json_incref(id), err)) return AZ_FAIL;
-  return AZ_DONE;
-}
-
 static bool index_resources(json_t *map, json_t *vague, const json_t *expansion) {
   AZ_EACH_ITEM (json_object_get(expansion, "resources"), resource) {
     const char *id = json_string_value(az_value_open(json_object_get(resource, "id")));
-    if (id && !put_folded(map, id, resource)) return false;
+    if (id && !az_held_put(map, id, resource)) return false;
     if (!id && json_array_append(vague, resource) != 0) return false;
   }
   return true;
@@ -204,8 +82,9 @@ static bool add_wanted(const struct survey *survey, const json_t *resource, stru
   bool perhaps = json_is_true(json_object_get(resource, "undecided"));
   if (text && az_json_folded(survey->wanted, text, strlen(text)) != resource)
     return true; /* a later one counts */
-  if (text && !has(survey->held, text))
-    return add_entry(out, has(survey->existing, text) ? "import" : "create", id, type, perhaps, NULL, err);
+  if (text && !az_held_has(survey->held, text))
+    return add_entry(out, az_held_has(survey->existing, text) ? "import" : "create", id, type, perhaps, NULL,
+                     err);
 
   const json_t *former = text ? az_json_folded(survey->former, text, strlen(text))
                               : counterpart(resource, survey->formerly_vague);
@@ -250,7 +129,7 @@ static bool sort_leaving(const struct survey *survey, json_t *going, json_t *lea
     if (prospect == STAYS) continue;
     if (json_object_set(leaving, key, json_boolean(prospect == MAY_LEAVE)) != 0) return false;
 
-    bool goes = prospect == LEAVES && deletes(survey->unmanage, survey->insight.subject, key);
+    bool goes = prospect == LEAVES && az_unmanage_deletes(survey->unmanage, survey->insight.subject, key);
     if (goes && !holds_wanted(survey, key) && json_object_set(going, key, id) != 0) return false;
   }
   return true;
@@ -264,8 +143,8 @@ static bool add_leaving(const struct survey *survey, struct az_comparison *out, 
   AZ_EACH_MEMBER (leaving, key, doubt) {
     json_t *id = json_object_get(survey->held, key);
     bool surely = covers(going, key), perhaps = !surely && json_is_true(doubt);
-    bool deleted = surely || (perhaps && deletes(survey->unmanage, subject, key));
-    if (!deleted && !is_stack(subject)) continue;
+    bool deleted = surely || (perhaps && az_unmanage_deletes(survey->unmanage, subject, key));
+    if (!deleted && !az_is_stack(subject)) continue;
 
     AZ_AUTO_TEXT *type = az_id_type(json_string_value(id));
     if (!type) return az_fail_memory(err);
@@ -275,26 +154,22 @@ static bool add_leaving(const struct survey *survey, struct az_comparison *out, 
   return true;
 }
 
-/* Azure's list of what it has deployed. */
-static const json_t *deployed_in(const struct az_subject *subject, const json_t *answer) {
-  return az_json_at(answer, is_stack(subject) ? "properties.resources" : "properties.outputResources");
-}
-
 /* With the mode Complete, a deployment's whole group is at stake. */
 static enum az_outcome find_held(struct survey *survey, const json_t *answer, struct az_error *err) {
   const struct az_subject *subject = survey->insight.subject;
-  const json_t *deployed = deployed_in(subject, answer);
-  bool completes = says(az_json_at(subject->body, "properties.mode"), "Complete");
-  if (is_stack(subject)) survey->unmanage = unmanage_of_body(subject->body);
-  if (is_stack(subject) || !completes) return hold(survey->held, deployed) ? AZ_DONE : az_no_memory(err);
+  const json_t *deployed = az_deployed_in(subject, answer);
+  bool completes = az_may_say(az_json_at(subject->body, "properties.mode"), "Complete");
+  if (az_is_stack(subject)) survey->unmanage = az_unmanage_of_body(subject->body);
+  if (az_is_stack(subject) || !completes)
+    return az_held_add(survey->held, deployed) ? AZ_DONE : az_no_memory(err);
 
   AZ_AUTO_TEXT *group = strndup(subject->id, az_id_group_size(subject->id));
   const json_t *listing = NULL;
   if (!group) return az_no_memory(err);
-  if (*group) AZ_TRY(list_group(&survey->insight, group, &listing, err));
+  if (*group) AZ_TRY(az_insight_list_group(&survey->insight, group, &listing, err));
 
   survey->unmanage.resources = true;
-  if (!hold(survey->held, listing ? listing : deployed)) return az_no_memory(err);
+  if (!az_held_add(survey->held, listing ? listing : deployed)) return az_no_memory(err);
 
   /* A child stays while its parent does. */
   const char *key;
@@ -327,8 +202,8 @@ static bool find_type(const struct survey *survey, const json_t *resource, const
   return *out || unknown.kind != AZ_MEMORY;
 }
 
-/* A new set of the ids of these resources, and of the children that their bodies list. */
-/* An id that may be stored, being no secret, has the value true. */
+/* A new set of the ids of these resources, and of the children that their bodies list. An id that may be
+ * stored, being no secret, has the value true. */
 static json_t *ids_named(const struct survey *survey, const json_t *resources) {
   json_auto_t *ids = json_object();
   AZ_EACH_MEMBER (resources, key, resource) {
@@ -347,7 +222,8 @@ static json_t *ids_of_our_stacks(const struct survey *survey) {
   const struct az_subject *subject = survey->insight.subject;
   json_auto_t *ids = ids_named(survey, survey->former);
   AZ_EACH_RECORD (az_arm_view(survey->insight.job->provider)->state, record)
-    if (az_text_same(record->type, subject->type->name) && !hold(ids, deployed_in(subject, record->baseline)))
+    if (az_text_same(record->type, subject->type->name) &&
+        !az_held_add(ids, az_deployed_in(subject, record->baseline)))
       return NULL;
   return json_incref(ids);
 }
@@ -357,7 +233,7 @@ static bool check_ours(const struct survey *survey, const json_t *stacked, const
   const struct az_run_view *view = az_arm_view(survey->insight.job->provider);
   enum az_owner owner;
   if (!az_state_owner(view->state, view->settings->catalog, id, NULL, &owner, err)) return false;
-  *out = owner == AZ_OWNER_US || az_state_record(view->state, id) || has(stacked, id);
+  *out = owner == AZ_OWNER_US || az_state_record(view->state, id) || az_held_has(stacked, id);
   return true;
 }
 
@@ -394,7 +270,7 @@ static enum az_outcome find_existing(struct survey *survey, struct az_error *err
   AZ_EACH_MEMBER (survey->wanted, key, resource) {
     const char *id = json_string_value(az_value_open(json_object_get(resource, "id")));
     bool is_ours, is_unclaimed = false;
-    if (has(survey->held, key) || !az_id_valid(id)) continue;
+    if (az_held_has(survey->held, key) || !az_id_valid(id)) continue;
     if (!check_ours(survey, stacked, id, &is_ours, err)) return AZ_FAIL;
     if (!is_ours && !check_unclaimed(survey, resource, id, &is_unclaimed, err)) return AZ_FAIL;
     if (is_unclaimed) continue;
@@ -429,7 +305,7 @@ static enum az_outcome find_existing(struct survey *survey, struct az_error *err
 /* What the template names, and what it holds and is not sure to let go of. */
 static json_t *ids_deployed(const struct survey *survey) {
   json_auto_t *ids = ids_named(survey, survey->wanted);
-  AZ_EACH_MEMBER (is_stack(survey->insight.subject) ? survey->held : NULL, key, id) {
+  AZ_EACH_MEMBER (az_is_stack(survey->insight.subject) ? survey->held : NULL, key, id) {
     AZ_AUTO_TEXT *type = az_id_type(key);
     if (!type || (prospect_of(survey, key, type) == STAYS && json_object_set_nocheck(ids, key, id) != 0))
       return NULL;
@@ -465,7 +341,7 @@ enum az_outcome az_arm_foresee(struct az_job *job, const struct az_subject *subj
       !index_resources(survey.former, survey.formerly_vague, before))
     return az_no_memory(err);
   AZ_TRY(find_held(&survey, read->exists ? read->answer : NULL, err));
-  if (is_stack(subject)) AZ_TRY(find_existing(&survey, err));
+  if (az_is_stack(subject)) AZ_TRY(find_existing(&survey, err));
 
   /* A request may have made an earlier call wait, half done. */
   json_t **lists[] = {&out->inside, &out->also_deletes, &out->foreign_children};
@@ -479,72 +355,5 @@ enum az_outcome az_arm_foresee(struct az_job *job, const struct az_subject *subj
     if (!add_wanted(&survey, resource, out, err)) return AZ_FAIL;
   if (!add_leaving(&survey, out, err) || !az_json_set(&out->deploys, ids_deployed(&survey), err))
     return AZ_FAIL;
-  return find_foreign_children(&survey.insight, out->also_deletes, survey.held, &out->foreign_children, err);
-}
-
-bool az_arm_enter_deployed(const struct az_subject *subject, const json_t *answer, json_t *owners) {
-  if (!subject->type->rules->carries_template) return true;
-  json_auto_t *former = az_owners_list(owners, AZ_OWNER_US);
-  AZ_EACH_ITEM (former, key) json_object_del(owners, json_string_value(key));
-
-  /* An id that is secret reads as no text here, and so stays out of the state. */
-  AZ_EACH_ITEM (deployed_in(subject, answer), reference) {
-    const char *id = az_json_text(reference, "id");
-    if (az_id_valid(id) && !az_owners_set(owners, id, AZ_OWNER_US)) return false;
-  }
-  return former != NULL;
-}
-
-static bool add_taken(const struct az_subject *subject, const json_t *held, json_t **out,
-                      struct az_error *err) {
-  AZ_EACH_MEMBER (held, key, id)
-    if (deletes(unmanage_of_delete(subject), subject, key) && !az_json_append(out, json_incref(id), err))
-      return false;
-  return true;
-}
-
-bool az_arm_stack_takes(const struct az_subject *subject, json_t **out, struct az_error *err) {
-  if (!is_stack(subject)) return true;
-
-  /* After a write that was cut short, only the map of owners has what that may have deployed. */
-  const struct az_record *record = subject->record;
-  json_auto_t *held = json_object(), *owned = az_owners_list(record->owners, AZ_OWNER_US);
-  if (!held || !owned) return az_fail_memory(err);
-  AZ_EACH_ITEM (owned, id)
-    if (!put_folded(held, json_string_value(id), id)) return az_fail_memory(err);
-  if (!hold(held, az_json_at(record->baseline, "properties.resources"))) return az_fail_memory(err);
-  return add_taken(subject, held, out, err);
-}
-
-enum az_outcome az_arm_stack_contents(struct az_job *job, const struct az_subject *subject,
-                                      const struct az_inquiry *inquiry, json_t **out, struct az_error *err) {
-  if (!is_stack(subject) || subject->detaches) return AZ_DONE;
-
-  struct az_insight insight = {job, subject,
-                               inquiry->is_last ? "before the stack's delete" : "the stack's contents",
-                               .must_see = true};
-  const json_t *answer, *recorded = subject->record->baseline;
-  AZ_TRY(az_insight_read(&insight, subject->id, subject->type->api_version, &answer, err));
-  if (answer && json_object_size(answer) == 0)
-    return az_refuse(err, AZ_TRANSPORT, "Azure's answer about %s is empty", subject->id);
-
-  json_auto_t *held = json_object(), *known = json_object(), *also_deletes = NULL, *found = NULL;
-  if (!held || !known || !hold(held, az_json_at(answer, "properties.resources"))) return az_no_memory(err);
-  if (!hold(known, az_json_at(recorded, "properties.resources"))) return az_no_memory(err);
-  if (!add_taken(subject, held, &also_deletes, err)) return AZ_FAIL;
-  AZ_TRY(find_foreign_children(&insight, also_deletes, held, &found, err));
-
-  /* What the record does not know of is someone else's, unless a write of ours was cut short. */
-  AZ_EACH_ITEM (also_deletes, id) {
-    if (has(known, json_string_value(id))) continue;
-    bool is_ours = !recorded || inquiry->is_ours(inquiry->context, json_string_value(id));
-    json_t **list = is_ours ? inquiry->along : &found;
-    if (list && !az_json_append(list, json_incref(id), err)) return AZ_FAIL;
-  }
-
-  AZ_EACH_ITEM (found, id)
-    if (!inquiry->is_ours(inquiry->context, json_string_value(id)) &&
-        !az_json_append(out, json_incref(id), err))
-      return AZ_FAIL;
-  return AZ_DONE;
+  return az_held_find_foreign(&survey.insight, out->also_deletes, survey.held, &out->foreign_children, err);
 }

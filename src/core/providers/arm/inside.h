@@ -29,14 +29,4 @@ json_t *az_insight_unseal(const struct az_insight *insight, const json_t *declar
 /* A new array of {path, before?, after?}, for two bodies of one of the template's resources. */
 json_t *az_insight_changes(const json_t *before, const json_t *after);
 
-/* inside.c. These do nothing for a resource of another type. */
-
-/* Makes what Azure's `answer` says it has deployed ours in its map of owners. False when out of memory. */
-bool az_arm_enter_deployed(const struct az_subject *subject, const json_t *answer, json_t *owners);
-/* Appends the ids that the stack's own delete takes along, going by its record. */
-bool az_arm_stack_takes(const struct az_subject *subject, json_t **out, struct az_error *err);
-/* The same by a look at Azure, and what is foreign in the groups among them. */
-enum az_outcome az_arm_stack_contents(struct az_job *job, const struct az_subject *subject,
-                                      const struct az_inquiry *inquiry, json_t **out, struct az_error *err);
-
 #endif

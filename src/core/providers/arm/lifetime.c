@@ -5,7 +5,7 @@
 #include "core/model/id/id.h"
 #include "core/model/schema/answer.h"
 #include "core/providers/arm/conditional.h"
-#include "core/providers/arm/inside.h"
+#include "core/providers/arm/managed.h"
 #include "core/providers/arm/methods.h"
 #include "core/providers/arm/outlasted.h"
 #include "core/support/text.h"

@@ -1,8 +1,8 @@
 /* The parts of a record that only ARM's side can fill in: the map of owners, and what its DELETE must carry.
  * A new baseline takes in all that Azure holds, so the map is renewed with it and says whose each part is. */
 #include "core/model/diff/path.h"
-#include "core/providers/arm/inside.h"
 #include "core/providers/arm/leftovers.h"
+#include "core/providers/arm/managed.h"
 #include "core/providers/arm/methods.h"
 #include "core/providers/arm/moved.h"
 #include "core/providers/arm/requests.h"
