@@ -97,6 +97,36 @@ describe("a blob's settings", function()
   end)
 end)
 
+describe("a retained blob", function()
+  it("stays when its container was let go too, and has been imported again", function()
+    local function withContainer(opts, declare)
+      return function()
+        local group = azure.resources.ResourceGroup("rg", { resourceGroupName = "rg" })
+        local args = { resourceGroupName = group.name, accountName = "files", kind = "StorageV2" }
+        args.sku = { name = "Standard_LRS" }
+        local account = azure.storage.StorageAccount("files", args)
+        if opts then
+          opts.parent = account
+          local container = azure.storage.BlobContainer("docs", { containerName = "docs" }, opts)
+          return declare and declare(container)
+        end
+      end
+    end
+    local world <close> = start()
+    assert(world:up(withContainer({ retainOnDelete = true }, function(container)
+      local args = { resourceGroupName = "rg", accountName = "files", containerName = container.name }
+      args.source = { text = "kept" }
+      azure.storage.Blob("logo.png", args, { retainOnDelete = true })
+    end)))
+    assert(world:up(withContainer()))
+    assert(world:up(withContainer { import = true }))
+
+    assert.matches("blobs/logo.png", select(2, world:destroy()).message)
+    assert.matches("blobs/logo.png", select(2, world:up(withContainer())).message)
+    assert.equal("kept", storage(world, "GET", "docs/logo.png").body)
+  end)
+end)
+
 describe("a blob's name", function()
   it("does not pass for that of a retained blob in another letter case", function()
     local world <close> = start()

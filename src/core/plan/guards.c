@@ -240,15 +240,45 @@ static bool is_ours(const void *context, const char *id) {
   return az_state_record(graph_of(plan)->state, id) || az_map_get(&plan->taken, id);
 }
 
-/* The container's map of owners, as it will be once the removals in it are done. */
-static json_t *owners_of(const struct az_removal_step *step) {
-  json_auto_t *owners = az_json_copy(step->subject.record->owners);
+/* What was released is for the first delete that would take it to answer for. */
+static bool answers_for(const struct az_plan *plan, const struct az_removal_step *step, const char *id) {
+  return az_plan_deleted_container(plan, id) == step && !az_id_find_container(&plan->taken, id);
+}
+
+/* A container that was released and is in the stack again has left the note of its contents further out. */
+static bool reclaim_released(const struct az_plan *plan, const struct az_removal_step *step, json_t *owners,
+                             struct az_error *err) {
+  const struct az_graph *graph = graph_of(plan);
+  for (const struct az_record *outer = step->subject.record;
+       (outer = az_state_container(graph->state, outer->id));)
+    AZ_EACH_MEMBER (outer->owners, id, entry) {
+      enum az_owner owner = az_owner_of_entry(entry);
+      if (owner != AZ_OWNER_RELEASED || !az_id_within(id, step->subject.id)) continue;
+      if (!az_state_owner(graph->state, graph->settings->catalog, id, NULL, &owner, err)) return false;
+      if (owner == AZ_OWNER_RELEASED && json_object_set(owners, id, entry) != 0) return az_fail_memory(err);
+    }
+  return true;
+}
+
+/* Sets `out` to the container's map of owners, as it will be once the removals in it are done. */
+static bool find_owners(const struct az_plan *plan, const struct az_removal_step *step, json_t **out,
+                        struct az_error *err) {
+  if (!az_json_set(out, az_json_copy(step->subject.record->owners), err)) return false;
   AZ_EACH_REMOVAL (step->inner, inner) {
     enum az_removal_kind kind = inner->how.kind;
     enum az_fate fate = kind == AZ_DELETED ? AZ_GONE : kind == AZ_LET_GO ? AZ_RELEASED : AZ_MERGED;
-    if (!owners || !az_owners_inherit(owners, inner->subject.record, fate)) return NULL;
+    if (!az_owners_inherit(*out, inner->subject.record, fate)) return az_fail_memory(err);
   }
-  return json_incref(owners);
+  if (!reclaim_released(plan, step, *out, err)) return false;
+
+  const char *id;
+  json_t *entry;
+  void *next;
+  json_object_foreach_safe (*out, next, id, entry) {
+    bool is_inside = az_owner_of_entry(entry) == AZ_OWNER_RELEASED && az_id_within(id, step->subject.id);
+    if (is_inside && !answers_for(plan, step, id)) json_object_del(*out, id);
+  }
+  return true;
 }
 
 /* Asks about each resource that goes with the step's and has contents of its own, such as a website's pages.
@@ -277,9 +307,8 @@ static enum az_outcome search_inner(struct az_job *job, const struct az_removal_
 enum az_outcome az_find_foreign_children(struct az_job *job, const struct az_plan *plan,
                                          const struct az_removal_step *step, json_t **out, json_t **out_along,
                                          struct az_error *err) {
-  json_auto_t *owners = owners_of(step);
-  if (!owners) return az_no_memory(err);
-  json_auto_t *unshown = NULL;
+  json_auto_t *owners = NULL, *unshown = NULL;
+  if (!find_owners(plan, step, &owners, err)) return AZ_FAIL;
   struct az_inquiry inquiry = {.is_last = !out_along,
                                .is_ours = is_ours,
                                .context = plan,

@@ -317,31 +317,12 @@ static enum az_outcome look_for_released(struct search *search, const json_t *en
   return az_done_if((outcome == AZ_DONE || add_to(unanswered, id, err)) && note(search, id, err));
 }
 
-/* What was released with a container that is in the stack again is that one's business, whose delete comes
- * first. */
-static bool check_in_one_of_ours(const struct search *search, const char *id, bool *out,
-                                 struct az_error *err) {
-  AZ_AUTO_TEXT *container = strdup(id);
-  if (!container) return az_fail_memory(err);
-  *out = false;
-  for (size_t size = strlen(id);
-       !*out && (size = az_id_container_size(id, size)) > strlen(search->subject->id);) {
-    container[size] = '\0';
-    *out = is_ours(search, container);
-  }
-  return true;
-}
-
 /* All are asked at once. The search starts again from its top after a wait, so it waits for the last one. */
 static enum az_outcome look_for_all_released(struct search *search, struct az_error *err) {
   const json_t *last_open = NULL;
   AZ_EACH_MEMBER (search->inquiry->owners, key, entry) {
     if (az_owner_of_entry(entry) != AZ_OWNER_RELEASED) continue;
     if (is_ours(search, key) || json_object_get(search->found, key)) continue;
-
-    bool is_in_ours;
-    if (!check_in_one_of_ours(search, key, &is_in_ours, err)) return AZ_FAIL;
-    if (is_in_ours) continue;
 
     enum az_outcome outcome = look_for_released(search, entry, true, err);
     if (outcome == AZ_FAIL) return AZ_FAIL;
