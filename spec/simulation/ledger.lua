@@ -47,20 +47,29 @@ function Ledger:noteOrphans(deployment, managed, records)
   end
 end
 
--- The members of its lists and the resources of its template leave with it, unless they have records of their own.
-function Ledger:release(stack, released, records, view)
-  local managed, namedBy = view.manages[released] or {}, (self[stack][released] or {}).namedBy
-  for id in pairs(self[stack]) do
-    if id == released or ((model.holderOf(id) == released or managed[id]) and not records[id]) then
-      self[stack][id] = nil
-    elseif model.within(id, released) then
-      self[stack][id].recovered = nil
+-- Whether a deployment stack in the state manages it, or the state cannot know better: the write that named it was
+-- cut short, or that stack has been deleted unseen.
+local function mayBeManaged(id, entry, records, view)
+  for deployment, managed in pairs(view.manages) do
+    local isCutShort = deployment == entry.namedBy and (records[deployment] or {}).status ~= "ready"
+    if records[deployment] and (managed[id] or isCutShort) then
+      return true
     end
   end
-  for deployment, others in pairs(view.manages) do
-    local mayManage = deployment == namedBy and records[deployment] and records[deployment].status ~= "ready"
-    if records[deployment] and (others[released] or mayManage) then
-      self:claim(stack, released)
+  return records[entry.orphanOf] and not view.manages[entry.orphanOf]
+end
+
+-- The members of its lists and the resources of its template leave with it, unless they have records of their own.
+function Ledger:release(stack, released, records, view)
+  local managed = view.manages[released] or {}
+  self:claim(stack, released)
+  for id, entry in pairs(self[stack]) do
+    if id == released or ((model.holderOf(id) == released or managed[id]) and not records[id]) then
+      self[stack][id] = mayBeManaged(id, entry, records, view)
+          and { orphanOf = entry.orphanOf, namedBy = entry.namedBy }
+        or nil
+    elseif model.within(id, released) then
+      entry.recovered = nil
     end
   end
 end
@@ -110,7 +119,9 @@ function Ledger:noteDetached(run)
     local isCutShort = run.recordsAfter[deployment] and run.recordsAfter[deployment].status ~= "ready"
     for id in pairs(run.recordsBefore[deployment] and managed or {}) do
       if run.after[id] and not run.isHeld(id) then
-        self[run.stack][id] = isCutShort and {} or nil
+        local entry = self:claim(run.stack, id)
+        local mayBeOurs = isCutShort or mayBeManaged(id, entry, run.recordsAfter, run.viewAfter)
+        self[run.stack][id] = mayBeOurs and { namedBy = entry.namedBy } or nil
       end
     end
   end
