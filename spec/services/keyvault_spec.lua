@@ -48,6 +48,21 @@ describe("a vault's secret", function()
     assert.is_nil(world:recorded().second)
   end)
 
+  it("that has come back with its vault, and has no record yet, does not stop a replacement", function()
+    local world <close> = services.strict()
+    assert(world:up(program { "first" }))
+    assert(world:destroy { target = "vault" })
+    assert(world:up(program { "first" }, { target = "vault" }))
+    assert.is_nil(world:recorded().first)
+
+    assert(world:up(function()
+      fixture.group { location = "westus" }
+      local vault = fixture.vault("vault", { location = "eastus" })
+      services.child(vault, "KeyVault/vaults/secrets", "first", { value = "canary" })
+    end, { allowReplace = true }))
+    assert.truthy(world.emulator:get(world:id(VAULT .. "/secrets/first")))
+  end)
+
   it("is deleted by itself if its vault is replaced, which would recover it", function()
     local world <close> = services.strict()
     assert(world:up(program { "first", "second" }))

@@ -8,7 +8,7 @@ local text = require "azure.render.text"
 
 local FRAME = 0.1 -- seconds between writes
 local LIVE_ROWS = 10
-local LARGE_HEAP_KIB = 16 * 1024
+local LARGE_HEAP_KIB, YOUNG_PERCENT = 16 * 1024, 8
 local FIRST_REMINDER, REMINDER = 2, 30 -- seconds after which a log hears of a slow resource, and hears again
 
 ---@class azure.cli.Progress
@@ -40,12 +40,12 @@ local function duration(seconds)
   return ("%dm%02ds"):format(seconds // 60, seconds % 60)
 end
 
----The plan that was shown has been let go of, which makes room for the requests. What waits for those outlives a young
----generation, and a heap that has outgrown the processor's caches is too slow to go over for so little.
+---The plan that was shown has been let go of, which makes room for the requests. Lua lets the young generation grow
+---with the heap, and one that has outgrown the processor's caches is slow to sweep.
 local function makeRoom()
   collectgarbage()
   if collectgarbage "count" > LARGE_HEAP_KIB then
-    collectgarbage "incremental"
+    collectgarbage("generational", YOUNG_PERCENT)
   end
 end
 

@@ -304,6 +304,21 @@ static enum az_outcome search_inner(struct az_job *job, const struct az_removal_
   return AZ_DONE;
 }
 
+/* What is declared in the resource itself has been before guard_occupant, which could not see that it exists.
+ */
+static bool guard_along(const struct az_plan *plan, const struct az_removal_step *step, const json_t *along,
+                        struct az_error *err) {
+  json_auto_t *unguarded = NULL;
+  AZ_EACH_ITEM (along, item) {
+    const struct az_write_step *occupant = az_plan_write_of(plan, json_string_value(item));
+    const struct az_resource *resource = occupant ? occupant->vertex->resource : NULL;
+    if (resource && !resource->protect && !resource->retain && az_id_within(occupant->id, step->subject.id))
+      continue;
+    if (!az_json_append(&unguarded, json_incref(item), err)) return false;
+  }
+  return guard_reach(plan, unguarded, err);
+}
+
 enum az_outcome az_find_foreign_children(struct az_job *job, const struct az_plan *plan,
                                          const struct az_removal_step *step, json_t **out, json_t **out_along,
                                          struct az_error *err) {
@@ -321,7 +336,7 @@ enum az_outcome az_find_foreign_children(struct az_job *job, const struct az_pla
   if (job->findings && *out && !az_json_unshare(out, err)) return AZ_FAIL;
   AZ_EACH_ITEM (job->findings, id)
     if (!az_json_append(out, json_incref(id), err)) return AZ_FAIL;
-  return az_done_if(az_guard_deployed(plan, *out, err) && guard_reach(plan, *inquiry.along, err));
+  return az_done_if(az_guard_deployed(plan, *out, err) && guard_along(plan, step, *inquiry.along, err));
 }
 
 bool az_guard_foreign_children(const struct az_plan *plan, const struct az_removal_step *step,
