@@ -378,6 +378,18 @@ describe("a create that a kill has cut short", function()
     assert.equal(137, shell.run({ "lua5.4", "-e", script }, { env = env, sanitized = true }).status)
   end
 
+  it("has an ignored edit undone once that is no longer ignored", function()
+    local acme = service()
+    local world <close> = start(acme)
+    kill(world)
+    acme.records.found = { value = 2, size = 1 }
+    assert(world:up(acme.one({ value = 1 }, { import = "found", ignoreChanges = { "value" } })))
+    assert.equal(2, acme.records.found.value)
+
+    assert(world:up(acme.one { value = 1 }))
+    assert.equal(1, acme.records.found.value)
+  end)
+
   it("is neither repeated nor dropped, until it is imported", function()
     local acme = service()
     local world <close> = start(acme)

@@ -4,6 +4,7 @@
 #include "core/apply/gate.h"
 #include "core/apply/records.h"
 #include "core/model/diff/diff.h"
+#include "core/model/diff/ignored.h"
 #include "core/model/schema/lua_type.h"
 #include "core/plan/guards.h"
 #include "core/plan/shown.h"
@@ -214,6 +215,19 @@ static bool is_what_we_asked_for(const struct az_write_attempt *attempt, const s
   return az_json_equal(sealed, record->declared);
 }
 
+/* What is ignored may have been edited. It is recorded as found, so that it is a change once it is no longer
+ * ignored. */
+static bool record_as_made(const struct az_write_attempt *attempt, const struct az_record *record,
+                           struct az_error *err) {
+  const struct az_facts *facts = &attempt->settled->facts;
+  const struct az_seal *seal = az_state_seal(attempt->base.applier->state, record);
+  const json_t *ignored = attempt->step->vertex->resource->ignored;
+  struct az_sides sides = {.applied = record->declared, .declared = facts->body, .live = facts->read.answer};
+  json_auto_t *applied =
+      ignored ? az_ignored_for_update(seal, &sides, ignored, err) : az_json_share(facts->body);
+  return applied && az_record_outcome(attempt, applied, &facts->read, err);
+}
+
 static enum az_outcome stage_read(struct az_task *task, struct az_error *err) {
   struct az_write_attempt *attempt = attempt_of(task);
   struct az_facts *facts = &attempt->settled->facts;
@@ -223,7 +237,7 @@ static enum az_outcome stage_read(struct az_task *task, struct az_error *err) {
 
   bool was_to_be_made = record && facts->read.exists && az_verb_makes(attempt->settled->verb);
   if (was_to_be_made && is_what_we_asked_for(attempt, record))
-    return az_done_if(az_record_outcome(attempt, facts->body, &facts->read, err));
+    return az_done_if(record_as_made(attempt, record, err));
   return az_task_go(task, was_to_be_made ? stage_compare_found : stage_compose, err);
 }
 
