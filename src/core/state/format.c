@@ -185,7 +185,10 @@ bool az_snapshot_write(const struct az_state *state, json_int_t serial, struct a
   AZ_EACH_RECORD (state, record) {
     az_buf_puts(out, separator);
     separator = ",\n";
-    if (!write_record(record, out, err)) return false;
+    if (record->line)
+      az_buf_puts(out, record->line);
+    else if (!write_record(record, out, err))
+      return false;
   }
   return az_buf_puts(out, "\n]}\n") || az_fail_memory(err);
 }
@@ -199,8 +202,12 @@ static bool end_line(struct az_buf *out, struct az_error *err) {
   return az_buf_puts(out, "\n") || az_fail_memory(err);
 }
 
-bool az_journal_write_record(const struct az_record *record, struct az_buf *out, struct az_error *err) {
-  return write_record(record, out, err) && end_line(out, err);
+/* A record that is ready is likely to be the last of its id. */
+bool az_journal_write_record(struct az_record *record, struct az_buf *out, struct az_error *err) {
+  size_t start = out->size;
+  if (!write_record(record, out, err)) return false;
+  if (record->status == AZ_READY && !(record->line = strdup(out->data + start))) return az_fail_memory(err);
+  return end_line(out, err);
 }
 
 bool az_journal_write_removal(const char *id, struct az_buf *out, struct az_error *err) {

@@ -15,7 +15,7 @@ bool az_journal_replay(struct az_state *state, const struct az_buf *text, bool *
 bool az_snapshot_write(const struct az_state *state, json_int_t serial, struct az_buf *out,
                        struct az_error *err);
 bool az_journal_write_header(json_int_t serial, struct az_buf *out);
-bool az_journal_write_record(const struct az_record *record, struct az_buf *out, struct az_error *err);
+bool az_journal_write_record(struct az_record *record, struct az_buf *out, struct az_error *err);
 bool az_journal_write_removal(const char *id, struct az_buf *out, struct az_error *err);
 
 /* What a journal entry does to the records in memory. The first takes `record`, also when it fails. */

@@ -84,6 +84,7 @@ void az_record_free(struct az_record *record) {
     if (is_json(field)) json_decref(AT(json_t *, record, field));
     if (field->kind == TEXT || field->kind == KEY) free(AT(void *, record, field));
   }
+  free(record->line);
   free(record);
 }
 

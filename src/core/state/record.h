@@ -37,6 +37,8 @@ struct az_record {
   /* What a run with no program needs. `client` is {subscription, endpoint?}, if it is not the stack's. */
   const json_t *client, *delete_query, *retry_on;
   double delete_timeout;
+
+  char *line; /* as this run has journalled it, for the snapshot; no copy has it */
 };
 
 /* Gives a malloc'ed record that owns its fields, with every secret sealed by `seal`; NULL when out of memory.

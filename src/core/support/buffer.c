@@ -5,10 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Makes room for `extra` bytes and the NUL after them. */
-static bool reserve(struct az_buf *buf, size_t extra) {
-  if (buf->failed) return false;
-  if (buf->data && extra < buf->capacity - buf->size) return true;
+/* JSON is appended a few bytes at a time, so the rare case stays out of line. */
+__attribute__((noinline)) static bool grow(struct az_buf *buf, size_t extra) {
   size_t capacity = buf->capacity + buf->capacity / 2 + extra + 64;
   char *data = extra < SIZE_MAX / 4 ? realloc(buf->data, capacity) : NULL;
   if (!data) {
@@ -18,6 +16,11 @@ static bool reserve(struct az_buf *buf, size_t extra) {
   buf->data = data;
   buf->capacity = capacity;
   return true;
+}
+
+/* Makes room for `extra` bytes and the NUL after them. */
+static bool reserve(struct az_buf *buf, size_t extra) {
+  return !buf->failed && ((buf->data && extra < buf->capacity - buf->size) || grow(buf, extra));
 }
 
 bool az_buf_append(struct az_buf *buf, const void *bytes, size_t size) {
