@@ -111,11 +111,13 @@ static int terminal_await_interrupt(lua_State *L) {
 }
 
 /* glibc sets small blocks aside unmerged, and sweeps them all whenever a large one is asked for. A run asks
- * for both kinds by the million, and spends a tenth of its time on those sweeps. */
+ * for both kinds by the million, and spends a tenth of its time on those sweeps. It also stops giving
+ * large blocks back to the system after the first, unless it is told where those begin. */
 static int terminal_tune_allocator(lua_State *L) {
   (void)L;
 #ifdef __GLIBC__
   mallopt(M_MXFAST, 0);
+  mallopt(M_MMAP_THRESHOLD, 128 * 1024);
 #endif
   return 0;
 }
