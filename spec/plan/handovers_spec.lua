@@ -368,6 +368,22 @@ describe("a resource that a deployment stack's template comes to name", function
     end)
   end)
 
+  it("is not deleted when a stack that manages it turns out to need no write", function()
+    local world <close> = fixture.start()
+    local program = fixture.one(stackOfLateApp, "old")
+    assert(world:up(fixture.one(function()
+      fixture.identity "source"
+      fixture.identity "app"
+    end)))
+    assert(world:up(program, { target = "old" }))
+    local before = principal(world, "app")
+    assert(world.client:delete(world:id(IDENTITY .. "/source")):wait())
+
+    assert.matches("turned out to be deployed by 'old'", select(2, world:up(program)).message)
+    assert(world:up(program))
+    assert.equal(before, principal(world, "app"))
+  end)
+
   it("is not deleted by a targeted destroy while its stack still manages it", function()
     local world <close> = fixture.start()
     recordAppThatOldManages(world)

@@ -102,7 +102,8 @@ static bool guard_reach(const struct az_plan *plan, const json_t *also_deletes, 
       return az_fail(err, record && record->protect ? AZ_PROTECTED : AZ_CONFLICT,
                      "would take %s along, which this stack still has or uses", id);
   }
-  return az_guard_all_unplaced(plan, also_deletes, false, err) && az_guard_deployed(plan, also_deletes, err);
+  return az_guard_all_unplaced(plan, also_deletes, false, err) &&
+         az_guard_deployed(plan, also_deletes, false, err);
 }
 
 /* Fills `out` with the logical name of the step that deletes each such resource, by that resource's id. */
@@ -336,7 +337,8 @@ enum az_outcome az_find_foreign_children(struct az_job *job, const struct az_pla
   if (job->findings && *out && !az_json_unshare(out, err)) return AZ_FAIL;
   AZ_EACH_ITEM (job->findings, id)
     if (!az_json_append(out, json_incref(id), err)) return AZ_FAIL;
-  return az_done_if(az_guard_deployed(plan, *out, err) && guard_along(plan, step, *inquiry.along, err));
+  return az_done_if(az_guard_deployed(plan, *out, inquiry.is_last && !step->early, err) &&
+                    guard_along(plan, step, *inquiry.along, err));
 }
 
 bool az_guard_foreign_children(const struct az_plan *plan, const struct az_removal_step *step,

@@ -15,11 +15,13 @@ bool az_plan_find_deployers(struct az_plan *plan, struct az_error *err) {
   return true;
 }
 
-/* The record's map, unless the plan has foreseen a write that will outdate it. */
-static const json_t *recorded_owners(const struct az_plan *plan, const struct az_write_step *step) {
+/* The record's map, unless the plan has foreseen a write that is still to outdate it. */
+static const json_t *recorded_owners(const struct az_plan *plan, const struct az_write_step *step,
+                                     bool after_writes) {
   const struct az_record *record =
       step->id ? az_state_record(plan->run->graph->state, step->id) : step->record;
-  bool is_outdated = step->comparison.deploys && step->role == AZ_MANAGED && record == step->record;
+  bool is_outdated =
+      !after_writes && step->comparison.deploys && step->role == AZ_MANAGED && record == step->record;
   return record && !is_outdated ? record->owners : NULL;
 }
 
@@ -30,13 +32,18 @@ bool az_is_in_replaced(const struct az_plan *plan, const char *id) {
   return false;
 }
 
-const struct az_write_step *az_plan_deployer_of(const struct az_plan *plan, const char *id) {
+static const struct az_write_step *deployer_of(const struct az_plan *plan, const char *id,
+                                               bool after_writes) {
   AZ_EACH (plan->deployers, const struct az_write_step, step) {
     bool names_it = az_json_folded(step->comparison.deploys, id, strlen(id)) ||
-                    az_owner_in(recorded_owners(plan, step), id) == AZ_OWNER_US;
+                    az_owner_in(recorded_owners(plan, step, after_writes), id) == AZ_OWNER_US;
     if (names_it) return az_is_in_replaced(plan, id) ? NULL : step;
   }
   return NULL;
+}
+
+const struct az_write_step *az_plan_deployer_of(const struct az_plan *plan, const char *id) {
+  return deployer_of(plan, id, false);
 }
 
 bool az_may_deploy(const struct az_write_step *step, const struct az_subject *resource) {
@@ -91,9 +98,10 @@ bool az_warn_of_detached(const struct az_plan *plan, const struct az_removal_ste
   return true;
 }
 
-bool az_guard_deployed(const struct az_plan *plan, const json_t *ids, struct az_error *err) {
+bool az_guard_deployed(const struct az_plan *plan, const json_t *ids, bool after_writes,
+                       struct az_error *err) {
   AZ_EACH_ITEM (plan->deployers.count > 0 ? ids : NULL, id) {
-    const struct az_write_step *deployer = az_plan_deployer_of(plan, json_string_value(id));
+    const struct az_write_step *deployer = deployer_of(plan, json_string_value(id), after_writes);
     if (deployer)
       return az_fail(err, AZ_CONFLICT, "would take %s along, which the template of '%s' names",
                      json_string_value(id), deployer->vertex->resource->name);
@@ -103,8 +111,9 @@ bool az_guard_deployed(const struct az_plan *plan, const json_t *ids, struct az_
 
 bool az_guard_undeployed(const struct az_plan *plan, const struct az_removal_step *step,
                          struct az_error *err) {
-  const struct az_write_step *deployer = az_plan_deployer_of(plan, step->subject.id);
-  if (!deployer || az_removal_comes_back(step)) return az_guard_deployed(plan, step->how.also_deletes, err);
+  const struct az_write_step *deployer = deployer_of(plan, step->subject.id, !step->early);
+  if (!deployer || az_removal_comes_back(step))
+    return az_guard_deployed(plan, step->how.also_deletes, !step->early, err);
   return az_fail(err, AZ_CONFLICT,
                  "%s stays, as it has turned out to be deployed by '%s'. Run again to plan that",
                  step->subject.id, deployer->vertex->resource->name);
@@ -157,7 +166,7 @@ bool az_guard_deployer(const struct az_plan *plan, const struct az_write_step *s
 
   AZ_EACH_MEMBER (step->comparison.deploys, id, named)
     if (!guard_named(plan, id, dropped, err)) return false;
-  AZ_EACH_MEMBER (recorded_owners(plan, step), id, entry)
+  AZ_EACH_MEMBER (recorded_owners(plan, step, false), id, entry)
     if (az_owner_of_entry(entry) == AZ_OWNER_US && !guard_named(plan, id, dropped, err)) return false;
   return true;
 }

@@ -24,8 +24,10 @@ bool az_plan_wants_any(const struct az_plan *plan, const json_t *ids);
 bool az_warn_of_detached(const struct az_plan *plan, const struct az_removal_step *step,
                          const json_t *managed, struct az_error *err);
 
-/* Refuses to delete any of `ids`, which may be NULL, if a template names it. */
-bool az_guard_deployed(const struct az_plan *plan, const json_t *ids, struct az_error *err);
+/* Refuses to delete any of `ids`, which may be NULL, if a template names it. `after_writes` says that the
+ * records of the templates are final, also where a write has turned out to be none. */
+bool az_guard_deployed(const struct az_plan *plan, const json_t *ids, bool after_writes,
+                       struct az_error *err);
 /* Refuses a delete of what a template has turned out to name since the plan was made. */
 bool az_guard_undeployed(const struct az_plan *plan, const struct az_removal_step *step,
                          struct az_error *err);
