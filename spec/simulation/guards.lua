@@ -56,7 +56,7 @@ local guards = {
     "if (names_it) return",
     "if (false && names_it) return"
   ),
-  forced("a container keeps other people's", "plan/guards.c", "count == 0", true),
+  guard("a container keeps other people's", "plan/guards.c", "if (count == 0) return", "if (true) return"),
   guard(
     "force takes only what was shown",
     "apply/gate.c",

@@ -48,7 +48,10 @@ local function translate(request, named)
     request.method = change == "remove" and "DELETE" or "PUT"
     request.id = vault .. "/accesspolicy/" .. request.body.properties.accessPolicies[1].objectId
   elseif request.method == "DELETE" and request.id:find "/vaults/[^/]+$" then
-    learnName(named.deleted, request.id)
+    -- One that found nothing there has not taken the place of a deleted vault of that name.
+    if request.status ~= 204 or not named.deleted[request.id:match "[^/]+$"] then
+      learnName(named.deleted, request.id)
+    end
   elseif request.method == "POST" then
     request.id, request.action = request.id:match "^(.*)/([^/]*)$"
   elseif request.method == "PUT" and request.status < 300 then
