@@ -384,6 +384,35 @@ describe("a resource that a deployment stack's template comes to name", function
     assert.equal(before, principal(world, "app"))
   end)
 
+  for _, action in ipairs { "delete", "detach" } do
+    local function named(name, opts)
+      return fixture.one(function()
+        azure.resources.DeploymentStackAtResourceGroup("s", {
+          deploymentStackName = name,
+          resourceGroupName = "rg",
+          template = identities "app",
+          actionOnUnmanage = { resources = action },
+          denySettings = { mode = "none" },
+        }, opts)
+      end)
+    end
+
+    for how, case in pairs {
+      ["with deleteBeforeReplace"] = { named("new", { deleteBeforeReplace = true }), { allowReplace = true } },
+      ["in place"] = { named "old", { replace = "s", allowReplace = true } },
+    } do
+      it(("passes on from a stack that would %s it, and is replaced %s"):format(action, how), function()
+        local world <close> = fixture.start()
+        assert(world:up(named "old"))
+        local before = principal(world, "app")
+
+        assert(world:up(case[1], case[2]))
+        assert.equal(before, principal(world, "app"))
+        assert.same({}, fixture.ops(world:preview(case[1])))
+      end)
+    end
+  end
+
   it("is not deleted by a targeted destroy while its stack still manages it", function()
     local world <close> = fixture.start()
     recordAppThatOldManages(world)

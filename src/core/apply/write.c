@@ -133,6 +133,7 @@ static enum az_outcome check_reach(struct az_write_attempt *attempt, struct az_e
   if (!methods->foresee) return AZ_DONE;
 
   struct az_subject subject = subject_of(attempt);
+  subject.shown = &attempt->step->comparison;
   __attribute__((cleanup(az_comparison_clear))) struct az_comparison found = {0};
   AZ_TRY(
       methods->foresee(&attempt->base.job, &subject, &attempt->settled->facts.read, "writing", &found, err));

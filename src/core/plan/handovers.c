@@ -78,6 +78,12 @@ bool az_plan_wants_any(const struct az_plan *plan, const json_t *ids) {
   return false;
 }
 
+bool az_has_heirs(const struct az_plan *plan, const struct az_record *record) {
+  AZ_EACH_MEMBER (record->owners, id, entry)
+    if (az_record_manages(record, id, entry) && is_wanted(plan, id)) return true;
+  return false;
+}
+
 bool az_warn_of_detached(const struct az_plan *plan, const struct az_removal_step *step,
                          const json_t *managed, struct az_error *err) {
   const struct az_removal_step *shown = az_map_get(&az_confirmed_plan(plan)->removals, step->subject.id);

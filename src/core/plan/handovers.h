@@ -19,6 +19,8 @@ bool az_may_deploy(const struct az_write_step *step, const struct az_subject *re
 bool az_is_deployed_again(const struct az_plan *plan, const char *id);
 /* Whether a template or a constructor names any of these ids. */
 bool az_plan_wants_any(const struct az_plan *plan, const json_t *ids);
+/* The same for what the record's own template manages. */
+bool az_has_heirs(const struct az_plan *plan, const struct az_record *record);
 /* Names those of a detaching stack's resources, `managed`, that nothing else takes over. A later round is
  * refused for one that the confirmed plan has shown as deleted. */
 bool az_warn_of_detached(const struct az_plan *plan, const struct az_removal_step *step,

@@ -292,7 +292,9 @@ static bool choose_kinds(struct sorter *sorter, struct az_error *err) {
     AZ_EACH_ITEM (removal->how.also_deletes, id)
       if (!az_map_put(&plan->taken, json_string_value(id), removal, err)) return false;
 
-    bool has_own_time = removal->how.kind < AZ_TAKEN_ALONG;
+    /* A deployment stack that went before its heirs would leave their resources to nobody meanwhile. */
+    bool has_own_time = removal->how.kind < AZ_TAKEN_ALONG &&
+                        !(removal->early && az_has_heirs(plan, removal->subject.record));
     if (!has_own_time && !az_removal_comes_back(removal)) removal->early = false;
     if (!removal->container) continue;
 

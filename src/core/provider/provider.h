@@ -9,6 +9,8 @@
 #include "core/provider/view.h"
 #include "core/schedule/job.h"
 
+struct az_comparison;
+
 /* The resource that a call is about. */
 struct az_subject {
   const char *id;
@@ -17,6 +19,7 @@ struct az_subject {
   const struct az_resource *resource; /* NULL if it is not declared */
   const struct az_record *record;     /* or NULL */
   const json_t *body;                 /* what it should be; NULL if that is not worked out */
+  const struct az_comparison *shown;  /* by the plan, once its write is being applied; or NULL */
   bool newborn;                       /* this run has made its container, so nobody else has touched it */
   bool detaches;                      /* its delete spares what its template has deployed */
 };

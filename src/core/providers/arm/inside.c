@@ -228,12 +228,23 @@ static json_t *ids_of_our_stacks(const struct survey *survey) {
   return json_incref(ids);
 }
 
+/* The plan has found it to be ours, perhaps by the record of a stack that this one has replaced since. */
+static bool was_shown_as_existing(const struct az_comparison *shown, const char *id) {
+  if (!shown || !az_held_has(shown->deploys, id)) return false;
+  AZ_EACH_ITEM (shown->inside, entry) {
+    const char *named = json_string_value(az_value_open(json_object_get(entry, "id")));
+    if (az_text_same(named, id)) return !az_text_same(az_json_text(entry, "op"), "create");
+  }
+  return true;
+}
+
 static bool check_ours(const struct survey *survey, const json_t *stacked, const char *id, bool *out,
                        struct az_error *err) {
   const struct az_run_view *view = az_arm_view(survey->insight.job->provider);
   enum az_owner owner;
   if (!az_state_owner(view->state, view->settings->catalog, id, NULL, &owner, err)) return false;
-  *out = owner == AZ_OWNER_US || az_state_record(view->state, id) || az_held_has(stacked, id);
+  *out = owner == AZ_OWNER_US || az_state_record(view->state, id) || az_held_has(stacked, id) ||
+         was_shown_as_existing(survey->insight.subject->shown, id);
   return true;
 }
 
