@@ -273,6 +273,26 @@ describe("a program that Azure's engine runs", function()
     assert.truthy(world.emulator:get(world:id(NSG)))
   end)
 
+  it("keeps Azure's report of a failure, which may quote a secret, out of a refresh and the state", function()
+    local world <close> = fixture.start()
+    world.emulator:inject { path = NSG, status = 400, code = "Refused", message = "No use for opensesame." }
+    assert.is_nil(world:up(function()
+      azure.resources.ResourceGroup(
+        "other",
+        { location = "eastus", tags = { word = azure.secret "opensesame" } }
+      )
+      azure.resources.DeploymentStackAtSubscription(
+        "platform",
+        stackOf(azure.template(one(fixture.nsg, "web")))
+      )
+    end, { target = "platform" }))
+
+    local stack <close> = azure.stack { state = world.state, client = world.client }
+    assert.not_matches("opensesame", tostring(assert(stack:refresh())))
+    assert.matches('"provisioningstate": *"failed"', world:files():lower())
+    assert.not_matches("opensesame", world:files())
+  end)
+
   it("lists the resources that failed in its error", function()
     local world <close> = fixture.start()
     world.emulator:inject { path = NSG, status = 400, code = "NoRoom", message = "The region is full." }

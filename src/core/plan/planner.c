@@ -116,8 +116,7 @@ static bool check_late_consent(const struct az_plan *plan, const struct az_write
   const struct az_write_step *late = az_newcomer_for(plan, step->replaces);
   return !late || az_fail(err, AZ_CONFLICT,
                           "is deleted first, before it is known whether that takes '%s'; nothing was "
-                          "changed. Consent with "
-                          "allowReplace (azlua: --allow-replace)",
+                          "changed. Consent with allowReplace (azlua: --allow-replace)",
                           late->vertex->resource->name);
 }
 

@@ -10,7 +10,7 @@ typedef json_t *az_rewrite(const json_t *value, const void *context);
 /* Changes what lies at a dotted path, in which `*` is any item or key. Nothing changes if nothing is there.
  */
 json_t *az_rewrite_at(const json_t *value, const char *path, az_rewrite *change, const void *context);
-/* Takes out the member at a dotted path, which must be there. */
+/* Takes out the member at a dotted path, if it is there. */
 json_t *az_rewrite_without(const json_t *value, const char *path);
 /* Puts `fallback` at a dotted path, unless something is there, or an Output on the way may yet supply it. */
 json_t *az_rewrite_default(const json_t *value, const char *path, const json_t *fallback);

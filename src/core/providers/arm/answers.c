@@ -2,6 +2,7 @@
  * that is about the way to a resource never means that the resource is gone. */
 #include "core/providers/arm/answers.h"
 #include "core/model/diff/likeness.h"
+#include "core/model/diff/rewrite.h"
 #include "core/model/schema/action.h"
 #include "core/model/schema/answer.h"
 #include "core/model/secrets/classify.h"
@@ -40,6 +41,10 @@ static bool says_absent(const struct az_subject *subject, const struct az_error 
   return record ? az_arm_says_gone(err) : az_is_refusal(err, 404) && !az_arm_says_unseen(err);
 }
 
+static bool has_failed(const json_t *answer) {
+  return az_progress_failed(az_json_text(answer, "properties.provisioningState"));
+}
+
 enum az_outcome az_arm_sight(struct az_job *job, const struct az_subject *subject, const struct az_op *op,
                              struct az_read_result *out, struct az_error *err) {
   const struct az_error *failure = az_op_error(op);
@@ -54,10 +59,17 @@ enum az_outcome az_arm_sight(struct az_job *job, const struct az_subject *subjec
   if (!out->exists) return AZ_DONE;
 
   const char *etag = az_op_etag(op);
-  out->broken = az_progress_failed(az_json_text(answer, "properties.provisioningState"));
+  out->broken = has_failed(answer);
   if (etag && *etag && !az_json_set(&out->version, json_string(etag), err)) return AZ_FAIL;
   return az_done_if(
       az_json_set(&out->answer, az_arm_mark_answer(az_arm_view(job->provider), subject, answer), err));
+}
+
+/* Azure's report of a failure may quote any secret, and a later run need not know that one. */
+static json_t *without_failure_report(const json_t *answer) {
+  if (!has_failed(answer)) return az_json_share(answer);
+  json_auto_t *without_error = az_rewrite_without(answer, "properties.error");
+  return without_error ? az_rewrite_without(without_error, "properties.failedResources") : NULL;
 }
 
 json_t *az_arm_mark_answer(const struct az_run_view *view, const struct az_subject *subject,
@@ -65,7 +77,8 @@ json_t *az_arm_mark_answer(const struct az_run_view *view, const struct az_subje
   static const struct az_record NO_RECORD;
   const struct az_record *record = subject->record ? subject->record : &NO_RECORD;
   struct az_redactor *redactor = view->notes->redactor;
-  json_auto_t *by_type = az_secrets_of_resource(subject->type, answer);
+  json_auto_t *to_keep = subject->record ? without_failure_report(answer) : az_json_share(answer);
+  json_auto_t *by_type = to_keep ? az_secrets_of_resource(subject->type, to_keep) : NULL;
   json_auto_t *marked =
       az_secrets_at(by_type, subject->resource ? subject->resource->secret_outputs : record->secret_outputs);
   if (!marked || !az_redactor_learn(redactor, marked)) return NULL;
