@@ -1,7 +1,8 @@
 -- Which ids each stack has a right to, judged from what was shown and sent, apart from the state's own opinion.
 --
 -- An entry means that the stack may hold the id. `sure` means that it must, and `protect` and `retainOnDelete`
--- that it has been promised that safeguard. `recovered` means that it was declared, and came back with its vault.
+-- that it has been promised that safeguard. `recovered` means that it was declared, and came back with its vault;
+-- it is the logical name if that run may never have learnt the id.
 -- `orphanOf` is the deployment stack that managed it until someone deleted that, and `namedBy` the last one whose
 -- template was sent with it.
 local model = require "spec.simulation.model"
@@ -85,6 +86,11 @@ function Ledger:transfer(from, to, container, view, recordsLeft)
   end
 end
 
+local function hadLateIds(run)
+  local source = run.declarations.source
+  return source and (run.recordsBefore[source] or {}).status ~= "ready"
+end
+
 function Ledger:noteWrites(run)
   for id in pairs(run.removed) do
     self:noteGone(id)
@@ -102,7 +108,7 @@ function Ledger:noteWrites(run)
     if run.isMade(id) then
       self:claim(run.stack, id).sure = true
     elseif (not run.before[id] or run.removed[id]) and declaration and declaration.form ~= "read" then
-      self:claim(run.stack, id).recovered = true
+      self:claim(run.stack, id).recovered = not run.result and hadLateIds(run) and declaration.logical or true
     end
   end
 end
@@ -174,18 +180,19 @@ end
 local function mayHaveLearnt(run, declaration)
   local record = run.recordsAfter[declaration.id]
   local isRefused = run.err and run.err.message:find(declaration.logical .. ": turns out", 1, true)
-  local source = run.declarations.source
-  local isLate = source and (run.recordsBefore[source] or {}).status ~= "ready"
   -- A module names a resource after its name in Azure, or else by its place in the template.
   local hasItsName = record.name == declaration.logical and not (record.inModule or declaration.item.inModule)
   local isKnownByName = hasItsName and not hadNamesakes(run, declaration.logical)
-  return run.result or isRefused or not isLate or isKnownByName
+  return run.result or isRefused or not hadLateIds(run) or isKnownByName
 end
 
 function Ledger:noteDeclarations(run)
   -- The state may have known it only by its logical name.
   for id, entry in pairs(self[run.stack]) do
-    entry.recovered = run.declarations.byId[id] and entry.recovered
+    local declaration = run.declarations.byId[id]
+    if not declaration or (entry.recovered ~= true and entry.recovered ~= declaration.logical) then
+      entry.recovered = nil
+    end
   end
 
   -- A process that is killed before its first write may have had no time to note anything.
