@@ -210,7 +210,7 @@ static bool is_what_we_asked_for(const struct az_write_attempt *attempt, const s
   /* Someone may have edited it since, which only a plan that has read it can tell. */
   const struct az_write_step *step = attempt->step;
   if (step->facts.read.source != AZ_READ || !step->facts.read.exists) return false;
-  if (json_array_size(step->comparison.changes) > 0) return false;
+  if (az_comparison_needs_write(&step->comparison)) return false;
 
   json_auto_t *sealed = az_seal_value(az_state_seal(attempt->base.applier->state, record), facts->body);
   return az_json_equal(sealed, record->declared);
@@ -295,7 +295,7 @@ static enum az_outcome stage_compare(struct az_task *task, struct az_error *err)
   bool is_ready = !settled->record || settled->record->status == AZ_READY;
   if (!az_verb_makes(settled->verb)) {
     AZ_TRY(compare(attempt, err));
-    if (is_ready) settled->verb = json_array_size(settled->comparison.changes) > 0 ? AZ_UPDATE : AZ_SAME;
+    if (is_ready) settled->verb = az_comparison_needs_write(&settled->comparison) ? AZ_UPDATE : AZ_SAME;
   }
   return az_task_go(task, stage_review, err);
 }

@@ -25,7 +25,7 @@ static enum az_outcome compare(struct az_draft *draft, struct az_error *err) {
 }
 
 static enum az_verb verb_by_changes(const struct az_write_step *step) {
-  return json_array_size(step->comparison.changes) > 0 ? AZ_UPDATE : AZ_SAME;
+  return az_comparison_needs_write(&step->comparison) ? AZ_UPDATE : AZ_SAME;
 }
 
 bool az_draft_leaves_parent(struct az_draft *draft, bool *out, struct az_error *err) {
@@ -117,7 +117,8 @@ static enum az_outcome decide_recorded(struct az_draft *draft, struct az_error *
 
   step->facts.remade = *reason != NULL;
   step->verb = *reason ? AZ_REPLACE : verb_by_changes(step);
-  return AZ_DONE;
+  return step->comparison.missing ? note(step, "a resource that it manages is gone from Azure", err)
+                                  : AZ_DONE;
 }
 
 /* The step is compared with the record of its name, in case its id turns out to be that one. */

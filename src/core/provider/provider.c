@@ -6,7 +6,8 @@ void az_comparison_clear(struct az_comparison *comparison) {
   json_t *held[] = {
       comparison->changes,   comparison->foreign, comparison->carried,      comparison->losses,
       comparison->evictions, comparison->held,    comparison->also_deletes, comparison->foreign_children,
-      comparison->inside,    comparison->deploys, comparison->kept,         comparison->body};
+      comparison->inside,    comparison->deploys, comparison->kept,         comparison->body,
+      comparison->missing};
   for (size_t i = 0; i < sizeof held / sizeof *held; i++) json_decref(held[i]);
   free(comparison->reason);
   *comparison = (struct az_comparison){0};
@@ -16,9 +17,9 @@ void az_comparison_share(struct az_comparison *to, const struct az_comparison *f
   az_comparison_clear(to);
   *to = *from;
   to->reason = NULL;
-  json_t *held[] = {to->changes,   to->foreign, to->carried,      to->losses,
-                    to->evictions, to->held,    to->also_deletes, to->foreign_children,
-                    to->inside,    to->deploys, to->kept,         to->body};
+  json_t *held[] = {to->changes, to->foreign,      to->carried,          to->losses, to->evictions,
+                    to->held,    to->also_deletes, to->foreign_children, to->inside, to->deploys,
+                    to->kept,    to->body,         to->missing};
   for (size_t i = 0; i < sizeof held / sizeof *held; i++) json_incref(held[i]);
 }
 

@@ -45,8 +45,12 @@ struct az_comparison {
   json_t *foreign_children; /* ids of what goes with those and is not ours, which needs force */
   json_t *inside;  /* what it does to the resources of its template: {op, id, type, perhaps, changes, note} */
   json_t *deploys; /* as keys in lower case, the ids that its template names */
+  json_t *missing; /* ids that it has deployed, that are gone, and that the program declares something in */
   bool recovers;   /* a create brings back a deleted resource */
 };
+static inline bool az_comparison_needs_write(const struct az_comparison *comparison) {
+  return json_array_size(comparison->changes) > 0 || comparison->missing;
+}
 /* Replaces what `to` holds. Its `reason` is left out, as that is only for the plan to give. */
 void az_comparison_share(struct az_comparison *to, const struct az_comparison *from);
 void az_comparison_clear(struct az_comparison *comparison);

@@ -10,6 +10,7 @@
 #include "core/model/schema/answer.h"
 #include "core/model/secrets/withheld.h"
 #include "core/providers/arm/forecast.h"
+#include "core/providers/arm/managed.h"
 #include "core/providers/arm/methods.h"
 #include "core/providers/arm/moved.h"
 #include "core/providers/arm/requests.h"
@@ -242,13 +243,13 @@ static bool foresee_update(struct az_sharing *sharing, const json_t *answer, str
   const struct az_subject *subject = sharing->subject;
   const struct az_resource *resource = options_of(subject);
   bool is_settled = !subject->record || subject->record->status == AZ_READY;
-  if (out->reason || (json_array_size(out->changes) == 0 && is_settled && !resource->exclusive)) return true;
+  if (out->reason || (!az_comparison_needs_write(out) && is_settled && !resource->exclusive)) return true;
 
   AZ_AUTO_CARRIED carried = {0};
   if (!az_sharing_carry(sharing, answer, evicts, resource, &carried)) return az_fail_memory(err);
   AZ_EACH_ITEM (carried.evicted, entry)
     if (!evict(entry, out, err)) return false;
-  if (json_array_size(out->changes) == 0 && is_settled) return true;
+  if (!az_comparison_needs_write(out) && is_settled) return true;
 
   AZ_EACH_ITEM (carried.kept, entry)
     if (!keep(entry, &out->carried, out, err)) return false;
@@ -272,6 +273,7 @@ enum az_outcome az_arm_compare(struct az_job *job, const struct az_subject *subj
   if (has_mover && !diff(&sharing, read->answer, out, err)) return AZ_FAIL;
   if (!az_arm_forecast_changes(view, subject, out, err)) return AZ_FAIL;
   if (!read->answer) return AZ_DONE;
+  AZ_TRY(az_arm_find_missing(job, subject, read, &out->missing, err));
   if (!az_arm_warn_of_unshown(view, subject, read->answer, err)) return AZ_FAIL;
   if (!sort_members(&sharing, read->answer, out, err)) return AZ_FAIL;
   return az_done_if(foresee_update(&sharing, read->answer, out, err));

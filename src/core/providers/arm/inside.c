@@ -75,6 +75,12 @@ static bool has_vague(const json_t *list, const char *type, const json_t *others
   return false;
 }
 
+static bool is_missing(const struct az_comparison *comparison, const char *id) {
+  AZ_EACH_ITEM (comparison->missing, gone)
+    if (az_text_same(id, json_string_value(gone)) || az_id_within(id, json_string_value(gone))) return true;
+  return false;
+}
+
 static bool add_wanted(const struct survey *survey, const json_t *resource, struct az_comparison *out,
                        struct az_error *err) {
   const json_t *id = json_object_get(resource, "id");
@@ -82,7 +88,7 @@ static bool add_wanted(const struct survey *survey, const json_t *resource, stru
   bool perhaps = json_is_true(json_object_get(resource, "undecided"));
   if (text && az_json_folded(survey->wanted, text, strlen(text)) != resource)
     return true; /* a later one counts */
-  if (text && !az_held_has(survey->held, text))
+  if (text && (!az_held_has(survey->held, text) || is_missing(out, text)))
     return add_entry(out, az_held_has(survey->existing, text) ? "import" : "create", id, type, perhaps, NULL,
                      err);
 

@@ -3,6 +3,7 @@
 #include "core/model/id/id.h"
 #include "core/providers/arm/answers.h"
 #include "core/providers/arm/methods.h"
+#include "core/providers/arm/requests.h"
 #include "core/state/owners.h"
 #include "core/support/text.h"
 
@@ -137,6 +138,42 @@ bool az_arm_enter_deployed(const struct az_subject *subject, const json_t *answe
     if (az_id_valid(id) && !az_owners_set(owners, id, AZ_OWNER_US)) return false;
   }
   return former != NULL;
+}
+
+/* Whatever else Azure answers about the resource is for the steps of its contents to meet. */
+static enum az_outcome add_if_gone(struct az_job *job, const struct az_subject *subject, json_t *id,
+                                   bool ahead, json_t **out, struct az_error *err) {
+  AZ_AUTO_TEXT *type_name = az_id_type(json_string_value(id));
+  if (!type_name) return az_no_memory(err);
+  const struct az_type *type =
+      az_catalog_type(az_arm_view(job->provider)->settings->catalog, type_name, NULL, err);
+  if (!type) return az_done_if(err->kind != AZ_MEMORY);
+
+  struct az_query query = {
+      .request = {.method = "GET", .id = json_string_value(id), .api_version = type->api_version},
+      .occasion = "what a stack manages",
+      .ahead = ahead};
+  const json_t *answer;
+  enum az_outcome outcome = az_arm_query(job->provider, &job->task, subject, query, &answer, err);
+  if (outcome != AZ_FAIL || err->kind != AZ_HTTP) return outcome;
+  return az_done_if(!az_arm_says_gone(err) || az_json_append(out, json_incref(id), err));
+}
+
+enum az_outcome az_arm_find_missing(struct az_job *job, const struct az_subject *subject,
+                                    const struct az_read_result *read, json_t **out, struct az_error *err) {
+  if (!az_is_stack(subject) || !subject->record || !az_was_looked_at(read)) return AZ_DONE;
+
+  json_t *last_open = NULL;
+  AZ_EACH_ITEM (az_deployed_in(subject, read->answer), reference) {
+    json_t *id = az_json_member(reference, "id");
+    const char *text = json_string_value(id);
+    if (!az_id_valid(text) || !az_view_declares_inside(az_arm_view(job->provider), text)) continue;
+
+    enum az_outcome outcome = add_if_gone(job, subject, id, true, out, err);
+    if (outcome == AZ_FAIL) return AZ_FAIL;
+    if (outcome == AZ_WAIT) last_open = id;
+  }
+  return last_open ? add_if_gone(job, subject, last_open, false, out, err) : AZ_DONE;
 }
 
 static bool add_taken(const struct az_subject *subject, const json_t *held, json_t **out,

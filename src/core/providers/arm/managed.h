@@ -34,6 +34,11 @@ const json_t *az_deployed_in(const struct az_subject *subject, const json_t *ans
 
 /* Makes what Azure's `answer` says it has deployed ours in its map of owners. False when out of memory. */
 bool az_arm_enter_deployed(const struct az_subject *subject, const json_t *answer, json_t *owners);
+/* Appends what the stack still lists though someone has deleted it. Each costs a read, so this asks only
+ * about those that the program declares something in, which cannot be written until the stack has made them
+ * again. */
+enum az_outcome az_arm_find_missing(struct az_job *job, const struct az_subject *subject,
+                                    const struct az_read_result *read, json_t **out, struct az_error *err);
 /* Appends the ids that the stack's own delete takes along, going by its record. */
 bool az_arm_stack_takes(const struct az_subject *subject, json_t **out, struct az_error *err);
 /* The same by a look at Azure, and what is foreign in the groups among them. */
