@@ -282,6 +282,20 @@ describe("an import", function()
     assert.same({}, world:writes())
   end)
 
+  it("shows its outputs in a plan that trusts the state, as applying finds them", function()
+    local world <close>, path = existing(), shell.scratch() .. "/plan.json"
+    local function program()
+      imports()()
+      return { team = fixture.nsg("r7", { tags = { team = "blue" } }, { import = true }).tags.team }
+    end
+    world.emulator:set(world:id(NSGS .. "/r7"), { location = "eastus", tags = { team = "blue" } })
+
+    local plan = assert(world:preview(program, { refresh = false }))
+    assert.equal("blue", plan.outputChanges[1].after)
+    assert(plan:save(path))
+    assert(world:up(program, { plan = path }))
+  end)
+
   it("is settled by a GET where the entry differs, lacks a path, or would refuse it", function()
     local world <close> = existing()
     forgeListing(world, NSGS, function(entries)

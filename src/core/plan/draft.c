@@ -27,8 +27,11 @@ static enum az_outcome ask(struct az_evaluation *eval, const struct az_subject *
                            const json_t *body, const json_t **out, struct az_error *err) {
   struct az_draft *draft = draft_of(eval);
   const struct az_plan *plan = draft->planner->plan;
-  if (!plan->intent.read && !plan->confirmed) return AZ_DONE;
   const struct az_write_step *step = az_plan_write_of(plan, subject->id);
+  /* What even a plan that trusts the state has to read, it must not know less of for having used a listing.
+   */
+  bool is_listed = !action && step && step->facts.read.source == AZ_LISTED;
+  if (!plan->intent.read && !plan->confirmed && !is_listed) return AZ_DONE;
 
   struct az_provider *provider = az_provider_for(plan->run, subject->type);
   return provider->methods->ask(provider, &draft->job.task, subject, action, body,
