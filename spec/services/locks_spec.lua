@@ -218,6 +218,25 @@ describe("a lock of ours", function()
     assert.equal("ready", world:recorded().lock)
   end)
 
+  it("does not come off for the create of its own scope, which turns out to exist", function()
+    assert(world:up(program { level = "ReadOnly" }))
+    do
+      local stack <close> = world:stack()
+      assert(stack:forget "rg")
+    end
+
+    local _, err = world:up(successor { level = "ReadOnly" }, { refresh = false })
+    assert.matches("already exists", err.message)
+    assert.same({}, world:writes())
+  end)
+
+  it("is renamed in the run that makes its scope again, which someone has deleted", function()
+    assert(world:up(program { level = "ReadOnly" }))
+    world.emulator:remove(world:id())
+    assert(world:up(successor { level = "ReadOnly" }))
+    assert.same({ rg = "ready", first = "ready", second = "ready", other = "ready" }, world:recorded())
+  end)
+
   it("still bars a delete while it is renamed", function()
     assert(world:up(program { level = "CanNotDelete" }))
     local _, err = world:up(successor { level = "CanNotDelete", alone = true })

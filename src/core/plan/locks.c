@@ -24,6 +24,7 @@ struct lock {
   bool *needs_it; /* by position: the vertices that need the lock, however indirectly */
   bool is_needed;
   bool is_awaited;               /* it is removed, and some work waits for that */
+  bool is_moot;                  /* its scope is yet to be created, so it bars nothing unless that fails */
   bool is_left_out;              /* it stands for a write that the run's targets leave out */
   struct az_vector predecessors; /* the locks that it takes over from */
 };
@@ -38,6 +39,10 @@ static enum az_bar bar_of(const struct az_type *type, const json_t *body) {
   const struct az_lock_rule *rule = &type->rules->lock;
   const char *level = json_string_value(az_value_open(az_json_at(body, rule->level)));
   return level && az_json_lists(rule->bars_writes, level) ? AZ_BARS_WRITES : AZ_BARS_DELETES;
+}
+
+static bool bars_now(const struct lock *lock, enum az_bar kind) {
+  return !lock->is_moot && lock->before >= kind;
 }
 
 /* A delete is barred by a lock on anything that it would take along, too. */
@@ -163,7 +168,7 @@ static bool arrange(struct lock *lock, const struct az_work *work, struct az_err
                   "bars that, although every run needs the answer. Weaken the lock, or do without the action",
                   err);
 
-  bool is_barred = lock->before >= work->kind;
+  bool is_barred = bars_now(lock, work->kind);
   if (is_barred && lock->after >= work->kind)
     return refuse(lock, work,
                   "stays. Take it out of the program or weaken it, which one run can do along with this",
@@ -173,7 +178,7 @@ static bool arrange(struct lock *lock, const struct az_work *work, struct az_err
   /* What the old lock bars waits for this one, which takes over from it. */
   if (lock->predecessors.count > 0 && lock->after < work->kind) return true;
   AZ_EACH (lock->predecessors, const struct lock, old) {
-    if (old->before < work->kind || !covers(old, work)) continue;
+    if (!bars_now(old, work->kind) || !covers(old, work)) continue;
     return refuse(lock, work,
                   "takes over from another that bars it too. Take the lock out of the program or weaken it, "
                   "which one run can do along with this",
@@ -262,6 +267,15 @@ static bool find_recorded_bar(const struct az_plan *plan, const struct az_record
   return type || err->kind != AZ_MEMORY;
 }
 
+static bool lies_in_absent(const struct az_plan *plan, const char *id) {
+  for (size_t size = strlen(id); (size = az_id_container_size(id, size));) {
+    const struct az_vertex *vertex = az_map_find(&plan->run->graph->by_id, id, size);
+    const struct az_write_step *step = vertex ? &plan->writes[vertex->position] : NULL;
+    if (step && step->role == AZ_MANAGED && step->verb == AZ_CREATE && !step->facts.read.exists) return true;
+  }
+  return false;
+}
+
 static bool add_undeclared(struct locks *locks, const struct az_record *record, struct az_error *err) {
   enum az_bar bar;
   if (!find_recorded_bar(locks->plan, record, &bar, err)) return false;
@@ -269,18 +283,20 @@ static bool add_undeclared(struct locks *locks, const struct az_record *record, 
 
   struct az_removal_step *removal = az_map_get(&locks->plan->removals, record->id);
   bool goes = removal && removal->how.kind == AZ_DELETED;
-  return add_lock(
-      locks,
-      (struct lock){
-          .id = record->id, .before = bar, .after = goes ? AZ_BARS_NOTHING : bar, .removal = removal},
-      err);
+  return add_lock(locks,
+                  (struct lock){.id = record->id,
+                                .before = bar,
+                                .after = goes ? AZ_BARS_NOTHING : bar,
+                                .removal = removal,
+                                .is_moot = lies_in_absent(locks->plan, record->id)},
+                  err);
 }
 
 /* Whether the new lock is to bar something that the old one bars now and will not. The scope of one of them
  * holds that of the other, and what they share must be there both before and after the run. */
 static bool takes_over(const struct lock *new, const struct lock *old) {
   const struct az_vertex *container = new->write->vertex->container;
-  if (container && new->plan->writes[container->position].facts.unmade) return false;
+  if (!old->is_moot && container && new->plan->writes[container->position].facts.unmade) return false;
   return new->after > old->after && !az_plan_deleted_container(old->plan, old->id) &&
          !az_plan_deleted_container(new->plan, new->id);
 }
@@ -337,7 +353,7 @@ static bool precede_predecessors(const struct lock *lock, struct az_error *err) 
 
     /* It usually needs its own scope, whose update the old one bars. */
     bool can_go_first = write->timing == AZ_IN_TURN && !az_body_holds(&write->facts, AZ_UNKNOWN);
-    if (old->before == AZ_BARS_WRITES && can_go_first) write->timing = AZ_FIRST;
+    if (bars_now(old, AZ_BARS_WRITES) && can_go_first) write->timing = AZ_FIRST;
     if (!az_vector_add(old->removal ? &old->removal->after_writes : &old->write->after_writes, write, err))
       return false;
   }
