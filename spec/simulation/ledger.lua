@@ -105,9 +105,11 @@ function Ledger:noteWrites(run)
   end
   for id in pairs(run.after) do
     local declaration = run.declarations.byId[id]
+    -- What is still there after a delete, with no write to bring it back, has only outlived a failed operation.
+    local isBack = run.removed[id] and (run.written[id] or run.written[model.above(id)])
     if run.isMade(id) then
       self:claim(run.stack, id).sure = true
-    elseif (not run.before[id] or run.removed[id]) and declaration and declaration.form ~= "read" then
+    elseif (not run.before[id] or isBack) and declaration and declaration.form ~= "read" then
       self:claim(run.stack, id).recovered = not run.result and hadLateIds(run) and declaration.logical or true
     end
   end
