@@ -4,13 +4,11 @@
 #include <string.h>
 
 static const struct az_property *find(const struct az_property *members, size_t count, const char *name) {
-  const struct az_property *in_another_case = NULL;
-  for (size_t i = 0; i < count; i++) {
-    if (az_text_differ_at_once(members[i].name, name)) continue;
-    if (strcmp(members[i].name, name) == 0) return &members[i];
-    if (!in_another_case && az_text_same(members[i].name, name)) in_another_case = &members[i];
-  }
-  return in_another_case;
+  for (size_t i = 0; i < count; i++)
+    if (*members[i].name == *name && strcmp(members[i].name, name) == 0) return &members[i];
+  for (size_t i = 0; i < count; i++)
+    if (az_text_same(members[i].name, name)) return &members[i];
+  return NULL;
 }
 
 const struct az_property *az_schema_property(const struct az_schema *schema, const char *name) {
