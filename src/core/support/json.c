@@ -2,6 +2,7 @@
 #include "core/support/text.h"
 #include "core/support/value.h"
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 
 /* At least the size of the longest token. */
@@ -85,10 +86,13 @@ json_t *az_json_decode(const char *text, size_t size, struct az_error *err) {
   return NULL;
 }
 
+/* Whether fewer than 17 digits could change how it is written. The times in a record are whole. */
+static bool is_fraction(double number) { return number != trunc(number) || fabs(number) >= 1e15; }
+
 static bool check_encodable(const json_t *value, bool *out_has_fraction, struct az_error *err) {
   if (az_mark_of(value))
     return az_fail(err, AZ_USAGE, "a secret, or a value that is not known yet, is not JSON");
-  *out_has_fraction |= json_is_real(value);
+  *out_has_fraction |= json_is_real(value) && is_fraction(json_real_value(value));
   AZ_EACH_ITEM (value, item)
     if (!check_encodable(item, out_has_fraction, err)) return false;
   AZ_EACH_MEMBER (value, key, member)
